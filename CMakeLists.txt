@@ -5,7 +5,7 @@ project(meshplan VERSION 0.1.0 LANGUAGES CXX
 option(MESHPLAN_PROBE "Build plan-probe where there is a CUDA compiler" ON)
 option(MESHPLAN_TESTS "Build the tests where doctest is installed" ${PROJECT_IS_TOP_LEVEL})
 option(MESHPLAN_WERROR "Treat warnings as errors" OFF)
-option(MESHPLAN_STANDALONE "Link plan so that it needs only the C library" OFF)
+option(MESHPLAN_STANDALONE "Link plan so that it needs only the C library" ON)
 option(MESHPLAN_FUZZ "Build the libFuzzer program (needs clang)" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -35,13 +35,13 @@ include(src/cmake/dependencies.cmake)
 include(src/cmake/modules.cmake)
 
 # Each module is a library of its own, so that its tests link only it and those before it.
-set(previous ${fmt} ${yaml} Threads::Threads)
+set(previous meshplan_fmt ${yaml} ${text_libraries} Threads::Threads)
 set(objects "")
 foreach(module IN LISTS MESHPLAN_MODULES)
-  file(GLOB sources CONFIGURE_DEPENDS src/${module}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${module}/*.cpp)
   if(sources)
     add_library(meshplan_${module} STATIC ${sources})
-    target_include_directories(meshplan_${module} PUBLIC include)
+    target_include_directories(meshplan_${module} PUBLIC include src)
     target_link_libraries(meshplan_${module} PUBLIC ${previous} PRIVATE nlohmann_json::nlohmann_json Eigen3::Eigen)
     set(previous meshplan_${module})
     list(APPEND objects $<TARGET_OBJECTS:meshplan_${module}>)
@@ -68,9 +68,13 @@ set_target_properties(meshplan PROPERTIES LINKER_LANGUAGE CXX OPTIMIZE_DEPENDENC
 target_compile_features(meshplan PUBLIC cxx_std_20)
 target_link_libraries(meshplan PUBLIC $<BUILD_INTERFACE:${previous}>)
 
-file(GLOB sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(plan ${sources})
-target_link_libraries(plan PRIVATE ${previous} CLI11::CLI11 ${spdlog})
+target_link_libraries(plan PRIVATE ${previous} CLI11::CLI11 meshplan_spdlog)
+target_link_options(plan PRIVATE ${standalone_options})
+
+# Each of these compiles a whole library from its headers, which a change elsewhere should not repeat.
+set_source_files_properties(src/cli/log.cpp src/input/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(MESHPLAN_TESTS)
   enable_testing()

@@ -33,7 +33,7 @@ target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            MESHPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 foreach(module IN LISTS MESHPLAN_MODULES ITEMS cli)
-  file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${module}/*.cpp)
   if(NOT sources)
     continue()
   endif()
@@ -41,8 +41,8 @@ foreach(module IN LISTS MESHPLAN_MODULES ITEMS cli)
   target_link_libraries(test_${module} PRIVATE test_main nlohmann_json::nlohmann_json)
   if(module STREQUAL cli)
     add_dependencies(test_cli plan)
-    target_include_directories(test_cli PRIVATE ../include)
-    target_link_libraries(test_cli PRIVATE ${fmt})
+    target_include_directories(test_cli PRIVATE ../include ../src)
+    target_link_libraries(test_cli PRIVATE meshplan_fmt)
     target_compile_definitions(test_cli PRIVATE MESHPLAN_PLAN="$<TARGET_FILE:plan>")
   else()
     target_link_libraries(test_${module} PRIVATE meshplan_${module})
@@ -56,9 +56,9 @@ add_test(NAME fuzz_seeds COMMAND test_fuzz)
 
 set(check_layers -P ${PROJECT_SOURCE_DIR}/src/cmake/check_layers.cmake)
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} ${check_layers})
-file(CONFIGURE OUTPUT tangled/src/core/up.cpp CONTENT "#include \"meshplan/search/search.hpp\"\n")
+file(CONFIGURE OUTPUT tangled/src/core/up.cpp CONTENT "#include \"meshplan/search/search.hpp\"\n#include \"launch/draft.hpp\"\n")
 add_test(NAME layers_catch_a_breach COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_BINARY_DIR}/tangled ${check_layers})
-set_tests_properties(layers_catch_a_breach PROPERTIES PASS_REGULAR_EXPRESSION "core may not include search")
+set_tests_properties(layers_catch_a_breach PROPERTIES PASS_REGULAR_EXPRESSION "core may not include search.*core may not include launch")
 
 add_test(NAME package
          COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/package

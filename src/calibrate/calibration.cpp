@@ -6,11 +6,11 @@
 #include <cmath>
 #include <map>
 
+#include "calibrate/runs/stack_calibration.hpp"
 #include "meshplan/calibrate/least_squares.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/cost/kernels.hpp"
 #include "meshplan/hardware/kernel_constants.hpp"
-#include "stack_calibration.hpp"
 
 namespace meshplan {
 namespace {

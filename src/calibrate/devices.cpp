@@ -1,4 +1,4 @@
-#include "devices.hpp"
+#include "calibrate/devices.hpp"
 
 #include "meshplan/input/embedded.hpp"
 #include "meshplan/input/node.hpp"

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "calibrate/yaml_text.hpp"
 #include "meshplan/calibrate/profile.hpp"
-#include "yaml_text.hpp"
 
 namespace meshplan {
 namespace {

@@ -1,14 +1,19 @@
-# Fails if a module under ROOT includes a later one, or another's private header. Run with `cmake -P`.
+# Fails if a module under ROOT includes a later one, or an installed header includes a private one. Run with `cmake -P`.
 cmake_minimum_required(VERSION 3.25)
 include(${CMAKE_CURRENT_LIST_DIR}/modules.cmake)
+
+list(JOIN MESHPLAN_MODULES "|" any_module)
+string(APPEND any_module "|cli|probe")
 
 function(check_module module allowed)
   file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/include/meshplan/${module}/* ${ROOT}/src/${module}/*)
   foreach(file IN LISTS files)
     file(STRINGS ${ROOT}/${file} includes REGEX "^ *# *include")
     foreach(line IN LISTS includes)
-      if(line MATCHES "[\"<]meshplan/([^/]+)/" AND NOT CMAKE_MATCH_1 IN_LIST allowed)
-        message(SEND_ERROR "${file}: ${module} may not include ${CMAKE_MATCH_1}")
+      if(line MATCHES "[\"<](meshplan/)?(${any_module})/" AND NOT CMAKE_MATCH_2 IN_LIST allowed)
+        message(SEND_ERROR "${file}: ${module} may not include ${CMAKE_MATCH_2}")
+      elseif(file MATCHES "^include/" AND line MATCHES "[\"<](${any_module})/")
+        message(SEND_ERROR "${file}: an installed header includes a private one")
       elseif(line MATCHES "[\"<]\\.\\./")
         message(SEND_ERROR "${file}: includes by a path that leaves its folder")
       endif()
@@ -21,7 +26,7 @@ foreach(module IN LISTS MESHPLAN_MODULES ITEMS cli)
   list(APPEND known ${module})
   check_module(${module} "${known}")
 endforeach()
-check_module(probe "")
+check_module(probe probe)
 
 file(GLOB folders ${ROOT}/include/meshplan/* ${ROOT}/src/*)
 foreach(folder IN LISTS folders)

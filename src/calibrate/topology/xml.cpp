@@ -1,4 +1,4 @@
-#include "xml.hpp"
+#include "calibrate/topology/xml.hpp"
 
 #include <fmt/format.h>
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "devices.hpp"
+#include "calibrate/devices.hpp"
+#include "calibrate/topology/node_topology.hpp"
+#include "calibrate/yaml_text.hpp"
 #include "meshplan/hardware/cluster.hpp"
 #include "meshplan/input/text.hpp"
-#include "node_topology.hpp"
-#include "yaml_text.hpp"
 
 namespace meshplan {
 namespace {

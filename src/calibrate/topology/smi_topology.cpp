@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "calibrate/topology/node_topology.hpp"
+#include "calibrate/words.hpp"
 #include "meshplan/core/error.hpp"
 #include "meshplan/input/text.hpp"
-#include "node_topology.hpp"
-#include "words.hpp"
 
 namespace meshplan {
 namespace {

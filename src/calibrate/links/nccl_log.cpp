@@ -10,10 +10,10 @@
 #include <cmath>
 #include <set>
 
+#include "calibrate/links/nccl_text.hpp"
+#include "calibrate/links/operation_names.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
-#include "nccl_text.hpp"
-#include "operation_names.hpp"
 
 namespace meshplan {
 namespace {

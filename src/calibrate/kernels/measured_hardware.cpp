@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "devices.hpp"
+#include "calibrate/devices.hpp"
 #include "meshplan/calibrate/measurements.hpp"
 #include "meshplan/input/catalog.hpp"
 #include "meshplan/input/text.hpp"

@@ -1,12 +1,12 @@
-#include "nccl_text.hpp"
+#include "calibrate/links/nccl_text.hpp"
 
 #include <algorithm>
 #include <span>
 #include <utility>
 
+#include "calibrate/words.hpp"
 #include "meshplan/calibrate/collective_runs.hpp"
 #include "meshplan/input/text.hpp"
-#include "words.hpp"
 
 namespace meshplan {
 namespace {

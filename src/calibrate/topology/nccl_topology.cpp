@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "calibrate/topology/node_topology.hpp"
+#include "calibrate/topology/xml.hpp"
+#include "calibrate/words.hpp"
 #include "meshplan/input/text.hpp"
-#include "node_topology.hpp"
-#include "words.hpp"
-#include "xml.hpp"
 
 namespace meshplan {
 namespace {

@@ -1,4 +1,4 @@
-#include "stack_calibration.hpp"
+#include "calibrate/runs/stack_calibration.hpp"
 
 #include <fmt/format.h>
 

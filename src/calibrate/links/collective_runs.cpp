@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "devices.hpp"
+#include "calibrate/devices.hpp"
+#include "calibrate/links/operation_names.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/layout/settings.hpp"
-#include "operation_names.hpp"
 
 namespace meshplan {
 

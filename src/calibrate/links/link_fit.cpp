@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calibrate/yaml_text.hpp"
 #include "meshplan/calibrate/least_squares.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/text.hpp"
-#include "yaml_text.hpp"
 
 namespace meshplan {
 namespace {
