@@ -2,6 +2,7 @@ name: deepspeed
 title: DeepSpeed
 source: https://github.com/deepspeedai/DeepSpeed (runtime/engine.py, runtime/pipe/, runtime/zero/config.py)
 framework: deepspeed
+release: 0.20.3
 
 defaults:
   grad_precision: bf16

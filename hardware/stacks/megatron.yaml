@@ -3,6 +3,7 @@ title: Megatron Core with Transformer Engine
 aliases: [megatron-lm, megatron-core, nemo]
 source: https://github.com/NVIDIA/Megatron-LM (training/arguments.py, core/transformer/transformer_config.py)
 framework: megatron
+release: 0.21.0
 
 defaults:
   grad_precision: fp32

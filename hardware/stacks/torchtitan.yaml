@@ -3,6 +3,7 @@ title: torchtitan (FSDP2, compiled)
 aliases: [titan]
 source: https://github.com/pytorch/torchtitan (config/configs.py, distributed/, models/common/decoder.py)
 framework: torchtitan
+release: 0.4.0
 
 defaults:
   grad_precision: fp32

@@ -72,8 +72,9 @@ std::optional<Estimate> plan_to_export(const Invocation& call, const Job& job) {
 }
 
 // A team's own stack may have looser rules than the framework that it runs on.
-void check_framework_rules(const Invocation& call, Job job, const Layout& layout) {
-  job.stack = load_stack(call.catalog, Node::scalar("stack", job.stack.framework, {}));
+void check_framework_rules(const Invocation& call, Framework framework, Job job, const Layout& layout) {
+  job.stack = stack_of_release(call.catalog, framework,
+                               Node::scalar("release", job.stack.release, {job.stack.reference}));
   if (const auto why = why_invalid(job, layout))
     throw InputError(fmt::format("cannot export to {}: {}", job.stack.name, *why));
 }
@@ -95,6 +96,7 @@ ExitCode run_export(const Invocation& call) {
   if (to != nullptr && settings.find("stack") == nullptr) {
     settings.children.push_back(Node::scalar("stack", std::string(name_of(to->as<Framework>())), {}));
   }
+  if (const Node* release = call.find("release")) choose_release(call.catalog, *release, settings);
   const ResolvedJob resolved =
       load_job(call.is_on("no_search") ? as_one_layout(settings) : settings, call.catalog);
   const Job& job = resolved.job;
@@ -111,7 +113,7 @@ ExitCode run_export(const Invocation& call) {
       print_answer(call, {}, Json::object({{"job", job_json(job)}, {"text", Json()}}));
     return ExitCode::kAnswerIsNo;
   }
-  check_framework_rules(call, job, plan->layout);
+  check_framework_rules(call, *framework, job, plan->layout);
   const ExportedScript script = export_script(job, *plan, *framework, call.is_on("slurm"));
   for (const std::string& note : resolved.notes) log_info(note);
   for (const std::string& caveat : script.caveats) log_warning(caveat);
@@ -121,7 +123,7 @@ ExitCode run_export(const Invocation& call) {
   print_file(call, script.text,
              estimate_json(job, *plan)
                  .set("framework", name_of(*framework))
-                 .set("release", target_release(*framework))
+                 .set("release", release_title(job.stack, *framework))
                  .set("caveats", script.caveats));
   return ExitCode::kDone;
 }
@@ -143,6 +145,8 @@ Command export_command() {
                          "FRAMEWORK",
                          "The framework to launch (default: the stack's)",
                          {kFrameworks.begin(), kFrameworks.end()}},
+                        {"release", "VERSION",
+                         "Plan and write for this release of the framework (default: the current one)"},
                         {"nth", "N", "Take the search's Nth plan, not its first"},
                         {"no_search", "", "Take the one layout that `plan estimate` would"},
                         {"slurm", "", "Write a batch script for sbatch"},

@@ -77,7 +77,7 @@ std::string header(const Job& job, const Estimate& estimate, Framework framework
   std::string text =
       shell_comment(fmt::format("Trains {} on {} GPU{} of {}.", job.model.name, format_integer(job.gpus),
                                 job.gpus == 1 ? "" : "s", job.cluster.name));
-  text += shell_comment(fmt::format("Written by `plan export` for {}.", target_release(framework)));
+  text += shell_comment(fmt::format("Written by `plan export` for {}.", release_title(job.stack, framework)));
   text += shell_comment(fmt::format("Predicted: {} a step, {} MFU, {} of {} on the fullest GPU ({}).",
                                     format_time(estimate.step_time), format_percent(estimate.mfu),
                                     format_bytes(memory.needed()), format_bytes(memory.capacity),
@@ -164,9 +164,6 @@ ExportedScript export_script(const Job& job, const Estimate& estimate, Framework
                     "nodes in turn.",
                     job.gpus, per_node, nodes));
   }
-  if (const auto note =
-          framework == Framework::kMegatron ? native_loss_note(job, estimate.layout) : std::nullopt)
-    draft.caveats.push_back(fmt::format("--cross-entropy-loss-fusion {}.", *note));
   if (estimate.memory.verdict == Verdict::kOom)
     draft.caveats.emplace_back("This layout is predicted to run out of memory.");
   const std::string recorded = records(job, estimate.layout, framework, draft);

@@ -47,8 +47,7 @@ class LaunchReader {
     launch.compile_flag = reading_.compile_flag;
     launch.flags = spellings_of(arguments);
     if (!launch.refusal) launch.refusal = why_refused(job, launch.layout);
-    if (const auto note = reading_.native_loss ? native_loss_note(job, launch.layout) : std::nullopt)
-      reading_.remarks.unmodelled.push_back(arguments.remark("cross_entropy_loss_fusion", *note));
+    if (reading_.native_loss) count_native_loss(launch.resolved.job);
     if (source_.framework == Framework::kMegatron) check_connections(launch);
     note_what_the_code_decides(settings);
     launch.remarks = std::move(reading_.remarks);
@@ -65,6 +64,12 @@ class LaunchReader {
     Words spellings;
     for (const auto& [name, entry] : arguments.entries()) spellings.push_back(entry.spelling);
     return spellings;
+  }
+
+  // Release 0.19 has no other fused loss than Megatron's own, so its stack holds that one's size.
+  void count_native_loss(Job& job) {
+    job.stack.runtime.fused_logit_size =
+        descriptors_.stack(Node::scalar("stack", "megatron-0.19", {})).runtime.fused_logit_size;
   }
 
   // Older releases had other features, but no release of torchtitan could split a KV head.
@@ -149,7 +154,7 @@ class LaunchReader {
   }
 
   Node merged_settings() {
-    reading_.set("stack", source_.framework);
+    if (reading_.implied.find("stack") == nullptr) reading_.set("stack", source_.framework);
     Node settings{.kind = Node::Kind::kMap, .where = {input_.path}};
     for (const Node* layer : {&reading_.implied, &recorded_, &reading_.said}) {
       for (Node setting : layer->children) {

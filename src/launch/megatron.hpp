@@ -21,10 +21,6 @@ void add_megatron_stages(const Model& model, const Layout& layout, FlagGroup& fl
 void read_megatron_stages(Arguments& arguments, const Model& model, int pp, Reading& reading);
 
 // megatron_export.cpp
-// The stack's fused loss is Transformer Engine's, which works in place. Megatron's own, the only one that the
-// target release allows, keeps an FP32 copy of the logits. What that costs, if it matters.
-std::optional<std::string> native_loss_note(Job job, const Layout& layout);
-
 std::optional<std::string> why_not_megatron(const Job& job);
 Draft megatron_draft(const Job& job, const Layout& layout);
 

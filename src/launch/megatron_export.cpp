@@ -1,7 +1,7 @@
 // A job and its layout as Megatron's flags.
 #include "megatron.hpp"
 #include "meshplan/core/format.hpp"
-#include "meshplan/simulate/estimate.hpp"
+#include "meshplan/launch/export.hpp"
 
 namespace meshplan {
 namespace {
@@ -119,7 +119,10 @@ FlagGroup megatron_kernel_flags(const Job& job, const Layout& layout) {
   constexpr EnumMap<AttentionKernel, const char*> kBackends{{"auto", "flash", "unfused"}};
   flags.add("--attention-backend", kBackends[job.options.attention]);
   if (job.options.attention == AttentionKernel::kFlash2) flags.add("--flash-attention-version", 2);
-  if (job.options.loss == Loss::kFused) flags.add("--cross-entropy-loss-fusion");
+  if (job.options.loss == Loss::kFused) {
+    flags.add("--cross-entropy-loss-fusion");
+    if (!is_release(job.stack, "0.19")) flags.add("--cross-entropy-fusion-impl", "te");
+  }
   add_megatron_recompute(job, layout, flags);
   if (layout.cuda_graphs) add_megatron_graphs(job, layout, flags);
   if (layout.offload == Offload::kActivations) flags.add("--cpu-offloading-num-layers", job.model.layers - 1);
@@ -192,23 +195,6 @@ FlagGroup megatron_run_flags() {
 }
 
 }  // namespace
-
-std::optional<std::string> native_loss_note(Job job, const Layout& layout) {
-  if (job.options.loss != Loss::kFused) return std::nullopt;
-  const MemoryEstimate planned = estimate(job, layout).memory;
-  job.stack.runtime.fused_logit_size += element_size(Precision::kFp32);
-  const MemoryEstimate memory = estimate(job, layout).memory;
-  const Bytes extra = memory.needed() - planned.needed();
-  if (extra < 0.5 * kGiB && memory.verdict == planned.verdict) return std::nullopt;
-  return fmt::format(
-      "alone is Megatron's own fusion, which needs about {} more than predicted: {} in all ({}). Add "
-      "--cross-entropy-fusion-impl te on a release that allows it{}",
-      format_bytes(extra), format_bytes(memory.needed()), name_of(memory.verdict),
-      memory.verdict == Verdict::kOom && planned.verdict != Verdict::kOom
-          ? fmt::format(", or plan with --memory-margin {:.0f}GiB",
-                        std::ceil((extra + job.memory_margin) / kGiB))
-          : "");
-}
 
 std::optional<std::string> why_not_megatron(const Job& job) {
   const Model& model = job.model;

@@ -58,6 +58,7 @@ Stack load_stack(const Catalog& catalog, const Node& reference) {
   stack.title = text_or("title", stack.name);
   stack.source = text_or("source", "");
   stack.framework = text_or("framework", "");
+  stack.release = text_or("release", "");
   if (const Node* defaults = fields.optional("defaults")) stack.defaults = read_stack_defaults(*defaults);
   if (const Node* rules = fields.optional("rules")) stack.rules = read_stack_rules(*rules);
   stack.runtime = common_runtime();

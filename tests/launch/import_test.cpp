@@ -107,10 +107,13 @@ TEST_CASE("advice drops the flags that the script has, however it spelt them") {
         "CUDA_DEVICE_MAX_CONNECTIONS=1 --tensor-model-parallel-size 2");
 }
 
-TEST_CASE("Megatron's own fused loss is listed with its FP32 copy of the logits") {
-  const std::string flags = "LLAMA --use-distributed-optimizer --cross-entropy-loss-fusion";
-  CHECK(text_of(launch_of(flags, "gpus: 8").remarks.unmodelled) == Mentions{"GiB more than predicted"});
-  CHECK(launch_of(flags + " --cross-entropy-fusion-impl te", "gpus: 8").remarks.unmodelled.empty());
+TEST_CASE("Megatron's own fused loss is judged with its FP32 copy of the logits") {
+  const auto logit_size = [](const std::string& flags) {
+    const Launch launch = launch_of("LLAMA --cross-entropy-loss-fusion" + flags, "gpus: 8");
+    return launch.resolved.job.stack.runtime.fused_logit_size.value();
+  };
+  CHECK(logit_size("") == 2 + 4);
+  CHECK(logit_size(" --cross-entropy-fusion-impl te") == 2);
 }
 
 TEST_CASE("no release of torchtitan splits a KV head") {

@@ -10,10 +10,10 @@ namespace meshplan {
 enum class Framework : std::uint8_t { kMegatron, kTorchtitan, kDeepSpeed };
 constexpr auto names_of(Framework /*tag*/) { return Names<3>{"megatron", "torchtitan", "deepspeed"}; }
 
-// The release that exported scripts are written for, and tried on.
+// The release that exported scripts are written for, unless the stack is that of an older one.
 constexpr std::string_view target_release(Framework framework) {
   constexpr EnumMap<Framework, std::string_view> kReleases{
-      {"Megatron-LM with megatron-core 0.19.2", "torchtitan 0.3.0", "DeepSpeed 0.19.8"}};
+      {"Megatron-LM with megatron-core 0.21.0", "torchtitan 0.4.0", "DeepSpeed 0.20.3"}};
   return kReleases[framework];
 }
 

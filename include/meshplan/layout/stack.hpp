@@ -39,6 +39,7 @@ struct Stack {
   StackRules rules;
   Runtime runtime;
   std::vector<ValidatedRuns> validated;  // empty: no measured run has checked it
+  std::string release;                   // of the framework: "0.21.0"; empty for whichever is current
 };
 
 Stack load_stack(const Catalog& catalog, const Node& reference);
