@@ -14,6 +14,8 @@ qk_rope_dim: 64
 v_head_dim: 128
 experts: 160
 top_k: 6
+expert_groups: 8
+groups_per_token: 3
 expert_ffn: 1536
 shared_expert_ffn: 3072
 dense_layers: 1

@@ -14,6 +14,8 @@ qk_rope_dim: 64
 v_head_dim: 128
 experts: 256
 top_k: 8
+expert_groups: 8
+groups_per_token: 4
 expert_ffn: 2048
 shared_expert_ffn: 2048
 dense_layers: 3

@@ -30,6 +30,11 @@ rules:
     - {when: [ep, tp], excludes: [pp, cp, offload optimizer]}
     - {when: [ep, sharding zero3], excludes: [tp, cp]}
     - {when: offload optimizer, excludes: sharding none}
+    - {when: [sharding none, precision bf16], excludes: grad_precision fp32}
+    - {when: pp, ignores: dp_overlap}  # a pipeline reduces after its last backward pass
 
 runtime:
   recompute_stops_early: true
+  zero1_all_reduces: true
+  zero2_all_reduces: true
+  bucket_elements: 500000000

@@ -37,6 +37,18 @@ rules:
     - {when: offload activations, excludes: [pp, recompute selective, recompute moe, recompute full, cuda_graphs]}
     - {when: cp, excludes: unfused_attention}
     - {when: cp_comm ring, excludes: sliding_window}
+    - {when: [cp, attention_sinks], needs: cp_comm a2a}
+    - {when: pp, excludes: [sharding zero2, sharding zero3], because: the mesh of its FSDP has no pipeline axis}
+    - {when: [ep_overlap, cuda_graphs], excludes: [sharding zero2, sharding zero3]}
+    - {when: tp_overlap, excludes: [precision fp8-block, precision nvfp4],
+       because: Transformer Engine's overlap buffers do not take that recipe}
+    - {when: mla, ignores: tp_overlap}  # the first of its linear layers that has no buffer switches it off for all
+    # DeepEP (buffer.hpp). Where NVLink joins nodes, the export uses HybridEP instead.
+    - {when: dispatcher deepep, needs: node_link nvlink}
+    - {when: [dispatcher deepep, nvlink_across_nodes false], needs: expert_ranks 2/4/8/16/24/32/48/64/96/128/144/160}
+    - {when: [dispatcher deepep, nvlink_across_nodes false, experts_cross_network], needs: expert_ranks_per_domain 8}
+    - {when: [dispatcher deepep, experts_cross_network], excludes: [architecture ampere, network efa/roce],
+       because: between nodes DeepEP needs Hopper or later and InfiniBand}
 
 runtime:
   vocab_multiple: 128

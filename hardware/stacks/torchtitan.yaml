@@ -45,6 +45,8 @@ runtime:
   casts_weights: true
   keeps_gathered_inputs: true
   pipeline_keeps_gathered: true
+  reduces_replicas_each_pass: true
+  offloads_parameters: true
   tp_overlap_buffers: 2
   launch_time: 40 us  # assumed: compiled code, which no measured run waited for
   cached_reduce_buffers: 2.27

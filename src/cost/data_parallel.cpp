@@ -47,6 +47,7 @@ Seconds bucketed(const Job& job, const Layout& layout, const Group& group, Colle
 Seconds reduce_once_a_step(const Job& job, const Layout& layout, const Parameters& parameters) {
   const Bytes each = state_sizes(job).reduced;
   const bool scattered_already = shard_traffic(job, layout).reduces;
+  if (scattered_already && job.stack.runtime.reduces_replicas_each_pass) return {};
   const bool all_reduces = layout.sharding == Sharding::kZero1 && job.stack.runtime.zero1_all_reduces;
   const Collective within = all_reduces ? Collective::kAllReduce : Collective::kReduceScatter;
   return over_families(layout, parameters, [&](const Family& family) {
@@ -88,7 +89,8 @@ void add_optimizer(TimeParts& update, const Job& job, const Layout& layout, cons
                  runtime.cast_traffic;
   }
   if (layout.offload == Offload::kOptimizer) {
-    update[Part::kOffload] = (sizes.gradient + sizes.weight) * shard / cluster.host_bandwidth;
+    if (!runtime.offloads_parameters || !shard_traffic(job, layout).reduces)
+      update[Part::kOffload] = (sizes.gradient + sizes.weight) * shard / cluster.host_bandwidth;
     update[Part::kOptimizer] = stepped * std::min(job.gpus, cluster.gpus_per_node) /
                                (cluster.host_memory_bandwidth * runtime.host_optimizer_efficiency);
   } else {
@@ -108,8 +110,14 @@ Seconds gather_time(const Job& job, const Layout& layout, const Parameters& para
 
 Seconds scatter_time(const Job& job, const Layout& layout, const Parameters& parameters) {
   const Bytes each = state_sizes(job).reduced;
+  const Runtime& runtime = job.stack.runtime;
+  const bool all_reduces = layout.sharding == Sharding::kZero2 && runtime.zero2_all_reduces;
   return over_families(layout, parameters, [&](const Family& family) {
-    return traffic_time(job, family.shards, Collective::kReduceScatter, each * family.parameters);
+    const Bytes whole = each * family.parameters;
+    const Bytes between_copies = runtime.reduces_replicas_each_pass ? whole / family.shards.size : Bytes{};
+    return traffic_time(job, family.shards, all_reduces ? Collective::kAllReduce : Collective::kReduceScatter,
+                        whole) +
+           traffic_time(job, family.copies, Collective::kAllReduce, between_copies);
   });
 }
 

@@ -89,17 +89,25 @@ class Pricer {
     if (layout_.ep == 1) return cost;
     const Group group = ep_group(layout_);
     const int top_k = job_.model.top_k;
-    block_on(cost.forward,
-             layout_.dispatcher == Dispatcher::kDeepEp
-                 ? deepep_time(job_.cluster, group, exchange.tokens, top_k, exchange.token_size) *
-                       slowdown_over(job_, group)
-                 : traffic_time(job_, group, Collective::kAllToAll,
-                                exchange.token_size * exchange.tokens * top_k));
+    block_on(cost.forward, layout_.dispatcher == Dispatcher::kDeepEp
+                               ? deepep_time(job_.cluster, group, exchange.tokens, top_k, exchange.token_size,
+                                             node_limit(group)) *
+                                     slowdown_over(job_, group)
+                               : traffic_time(job_, group, Collective::kAllToAll,
+                                              exchange.token_size * exchange.tokens * top_k));
     cost.backward = cost.forward;
     return cost;
   }
 
  private:
+  // The groups of experts lie in rank order, so each covers an equal share of the NVLink domains.
+  [[nodiscard]] int node_limit(const Group& group) const {
+    const Model& model = job_.model;
+    if (model.expert_groups == 0) return 0;
+    const int domains = ceil_div(group.size, ranks_per_domain(job_.cluster, group));
+    return model.groups_per_token * ceil_div(domains, model.expert_groups);
+  }
+
   [[nodiscard]] Seconds time_of(const Gemm& gemm) const {
     const double rate = gemm.dtype == Precision::kNvfp4 ? gpu_.fp4_training_rate : gpu_.training_rate;
     return gemm_time(gpu_, gemm) * (slowest_gpu_ * runtime_.gemm_slowdown / rate);

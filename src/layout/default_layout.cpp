@@ -6,6 +6,7 @@
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/layout/placement.hpp"
 #include "meshplan/layout/validity.hpp"
+#include "refusal.hpp"
 
 namespace meshplan {
 namespace {
@@ -88,6 +89,9 @@ Layout normalised(const Job& job, Layout layout) {
   // TP overlap writes into its peers' memory, which only NVLink allows.
   if (layout.tp_overlap && ranks_per_domain(job.cluster, {layout.tp, 1, job.gpus}) < layout.tp)
     layout.tp_overlap = false;
+  const Traits ignored = ignored_switches(job, layout);
+  if ((ignored & trait(Trait::kTpOverlap)) != 0) layout.tp_overlap = false;
+  if ((ignored & trait(Trait::kDpOverlap)) != 0) layout.dp_overlap = false;
   if (layout.cp == 1) layout.cp_comm = job.stack.defaults.cp_comm;
   if (layout.ep == 1) {
     layout.ep_overlap = false;

@@ -20,4 +20,7 @@ bool refuse(std::string* why, fmt::format_string<Args...> sentence, Args&&... ar
 // The layout must already hold by arithmetic.
 bool stack_accepts(const Job& job, const Layout& layout, std::string* why);
 
+// The switches that the job's stack accepts with this layout, but does not act on.
+Traits ignored_switches(const Job& job, const Layout& layout);
+
 }  // namespace meshplan

@@ -12,7 +12,7 @@
 namespace meshplan {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 13> kRuntimeSwitches{{
+constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 16> kRuntimeSwitches{{
     {"fp32_passes", &Runtime::fp32_passes},
     {"fused_projections", &Runtime::fused_projections},
     {"fused_activation", &Runtime::fused_activation},
@@ -26,6 +26,9 @@ constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 13> kRuntimeS
     {"scatters_sends", &Runtime::scatters_sends},
     {"zero1_all_reduces", &Runtime::zero1_all_reduces},
     {"pipeline_keeps_gathered", &Runtime::pipeline_keeps_gathered},
+    {"reduces_replicas_each_pass", &Runtime::reduces_replicas_each_pass},
+    {"zero2_all_reduces", &Runtime::zero2_all_reduces},
+    {"offloads_parameters", &Runtime::offloads_parameters},
 }};
 
 double in_base_unit(double value) { return value; }
@@ -127,6 +130,8 @@ void update_runtime(Runtime& runtime, const Node& map) {
   if (const Node* node = fields.optional("vocab_multiple")) runtime.vocab_multiple = node->as_int(1, 65536);
   if (const Node* node = fields.optional("tp_overlap_buffers"))
     runtime.tp_overlap_buffers = node->as_int(0, 64);
+  if (const Node* node = fields.optional("bucket_elements"))
+    runtime.bucket_elements = node->as_int(0, 2'000'000'000);
   if (const Node* node = fields.optional("selective")) runtime.selective = node->as<Selective>();
   for (const auto& [key, member] : kRuntimeSwitches) {
     if (const Node* node = fields.optional(key)) runtime.*member = node->as_bool();

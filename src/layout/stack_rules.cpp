@@ -1,8 +1,11 @@
 #include "meshplan/layout/stack_rules.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "facts.hpp"
 #include "meshplan/input/node.hpp"
+#include "meshplan/input/text.hpp"
 
 namespace meshplan {
 namespace {
@@ -65,25 +68,84 @@ Traits left_out(const Node& list, std::string_view key) {
   return missing;
 }
 
-Traits read_traits(const Node* list) {
+Condition read_condition(const Node& item, std::size_t fact) {
+  const std::string_view values = std::string_view(item.text).substr(facts()[fact].name.size());
+  const std::vector<std::string_view>& choices = facts()[fact].choices;
+  Condition condition{fact};
+  for (const std::string_view word : split(values.empty() ? "true" : values, '/')) {
+    const Node value = Node::scalar(item.key, std::string(trimmed(word)), item.where);
+    condition.values.emplace_back(choices.empty() ? value.text : choices[value.as_one_of(choices)]);
+  }
+  if (values.empty() && choices.empty()) item.fail(item.text + " needs a value");
+  return condition;
+}
+
+Traits read_words(const Node* list, std::vector<Condition>& conditions) {
   if (list == nullptr) return 0;
   std::vector<std::string_view> words;
   for (const Spelling& spelling : spellings()) words.emplace_back(spelling.word);
   Traits traits = 0;
-  for (const Node& item : list->as_list()) traits |= spellings()[item.as_one_of(words)].bit;
+  for (const Node& item : list->as_list()) {
+    const auto fact = std::ranges::find(facts(), item.text.substr(0, item.text.find(' ')), &Fact::name);
+    if (fact == facts().end()) {
+      traits |= spellings()[item.as_one_of(words)].bit;
+    } else {
+      conditions.push_back(read_condition(item, static_cast<std::size_t>(fact - facts().begin())));
+    }
+  }
   return traits;
 }
 
 Combination read_combination(const Node& map) {
   Fields fields(map);
-  const Combination rule{read_traits(&fields.required("when")), read_traits(fields.optional("needs")),
-                         read_traits(fields.optional("excludes"))};
+  Combination rule;
+  rule.when = read_words(fields.optional("when"), rule.when_facts);
+  rule.needs = read_words(fields.optional("needs"), rule.needs_facts);
+  rule.excludes = read_words(fields.optional("excludes"), rule.excludes_facts);
+  if (const Node* list = fields.optional("ignores")) {
+    for (const Node& item : list->as_list())
+      rule.ignores |=
+          trait(item.as_one_of({"tp_overlap", "dp_overlap"}) == 0 ? Trait::kTpOverlap : Trait::kDpOverlap);
+  }
+  if (const Node* because = fields.optional("because")) rule.because = because->as_text();
   fields.finish();
-  if (rule.needs == 0 && rule.excludes == 0) map.fail("a combination must have `needs` or `excludes`");
+  if ((rule.needs | rule.excludes | rule.ignores) == 0 && rule.needs_facts.empty() &&
+      rule.excludes_facts.empty())
+    map.fail("a combination must have `needs` or `excludes`, or else `ignores`");
   return rule;
 }
 
+template <class Enum>
+Traits every_value() {
+  Traits traits = 0;
+  for (const Enum value : all_of<Enum>()) traits |= trait(value);
+  return traits;
+}
+
 }  // namespace
+
+// Later choices add traits, but for those that they replace. So what is lacked or excluded stays so, while a
+// trait that is needed may yet come.
+StackRules early_rules(StackRules rules) {
+  const Traits open = every_value<Schedule>() | every_value<Sharding>() | trait(Recompute::kNone) |
+                      trait(Offload::kNone) | trait(Dispatcher::kAllToAll);
+  const auto is_open = [](const Condition& condition) { return !facts()[condition.fact].settled_early; };
+  rules.lacks &= ~open;
+  rules.stage_split = StageSplit::kAny;
+  for (Combination& rule : rules.combinations) {
+    // Facts about the expert ranks are final once the dispatcher is chosen, and not before.
+    const bool final = (rule.when & trait(Dispatcher::kDeepEp)) != 0;
+    if (!final || rule.needs != 0 || std::ranges::any_of(rule.needs_facts, is_open)) rule.needs_facts.clear();
+    std::erase_if(rule.excludes_facts, is_open);
+    rule.needs = 0;
+    rule.excludes &= ~open;
+  }
+  std::erase_if(rules.combinations, [&](const Combination& rule) {
+    const bool refuses = rule.excludes != 0 || !rule.excludes_facts.empty() || !rule.needs_facts.empty();
+    return !refuses || (rule.when & open) != 0 || std::ranges::any_of(rule.when_facts, is_open);
+  });
+  return rules;
+}
 
 std::string describe(Traits traits, const std::string& separator) {
   std::string text;
@@ -121,10 +183,17 @@ Node to_node(const StackRules& rules) {
   Node combinations{.kind = Node::Kind::kList, .key = "combinations"};
   for (const Combination& rule : rules.combinations) {
     Node item{.kind = Node::Kind::kMap};
-    for (const auto& [key, traits] :
-         {std::pair{"when", rule.when}, {"needs", rule.needs}, {"excludes", rule.excludes}}) {
-      if (traits != 0) item.children.push_back(Node::scalar(key, describe(traits, ", "), {}));
-    }
+    const auto add = [&](const char* key, Traits traits, const std::vector<Condition>& conditions) {
+      std::string words = describe(traits, ", ");
+      for (const Condition& condition : conditions)
+        words += (words.empty() ? "" : ", ") + spelling_of(condition);
+      if (!words.empty()) item.children.push_back(Node::scalar(key, words, {}));
+    };
+    add("when", rule.when, rule.when_facts);
+    add("needs", rule.needs, rule.needs_facts);
+    add("excludes", rule.excludes, rule.excludes_facts);
+    add("ignores", rule.ignores, {});
+    if (!rule.because.empty()) item.children.push_back(Node::scalar("because", rule.because, {}));
     combinations.children.push_back(std::move(item));
   }
   map.children.push_back(std::move(combinations));

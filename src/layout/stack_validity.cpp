@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "facts.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "refusal.hpp"
 
@@ -144,31 +145,96 @@ bool split_is_expressible(const Job& job, const Layout& l, ChunkSizes sizes, std
                 job.stack.name, name_of(rule), job.model.layers, l.pp, l.vpp, sizes.least, sizes.most);
 }
 
+Traits traits_of(const Job& job, const Layout& layout, ChunkSizes sizes) {
+  return traits_of_job(job) | traits_of_choices(job, layout) | traits_of_shape(job, layout, sizes);
+}
+
+// Holds one combination against one layout.
+class RuleCheck {
+ public:
+  RuleCheck(const Job& job, const Layout& layout, Traits traits, const Combination& rule)
+      : job_(job), layout_(layout), traits_(traits), rule_(rule) {}
+
+  [[nodiscard]] bool applies() const {
+    return (traits_ & rule_.when) == rule_.when &&
+           count_held(rule_.when_facts) == std::ssize(rule_.when_facts);
+  }
+  [[nodiscard]] bool lacks_a_need() const {
+    return (rule_.needs != 0 || !rule_.needs_facts.empty()) && (traits_ & rule_.needs) == 0 &&
+           count_held(rule_.needs_facts) == 0;
+  }
+  [[nodiscard]] bool has_an_excluded() const {
+    return (traits_ & rule_.excludes) != 0 || count_held(rule_.excludes_facts) > 0;
+  }
+
+  [[nodiscard]] std::string refusal() const {
+    const std::string& stack = job_.stack.name;
+    const std::string because = rule_.because.empty() ? "" : ": " + rule_.because;
+    if (lacks_a_need()) {
+      const std::string when = as_held(rule_.when, rule_.when_facts, " with ");
+      std::string needs = describe(rule_.needs, " or ");
+      if (rule_.needs != 0 && rule_.needs < trait(Trait::kSequenceParallel)) needs += " above 1";
+      for (const Condition& need : rule_.needs_facts) {
+        needs += fmt::format("{}{}, not {}", needs.empty() ? "" : " or ", spelling_of(need),
+                             facts()[need.fact].value(job_, layout_));
+      }
+      return fmt::format("on {}, {} needs {}{}", stack, when.empty() ? "a job" : when, needs, because);
+    }
+    const std::string when = as_held(rule_.when, rule_.when_facts, " and ");
+    const std::string excluded = as_held(rule_.excludes, rule_.excludes_facts, " or ");
+    if (when.empty()) return fmt::format("{} cannot run with {}{}", stack, excluded, because);
+    return fmt::format("{} cannot combine {} with {}{}", stack, when, excluded, because);
+  }
+
+ private:
+  [[nodiscard]] std::ptrdiff_t count_held(const std::vector<Condition>& conditions) const {
+    return std::ranges::count_if(conditions, [&](const Condition& one) { return holds(one, job_, layout_); });
+  }
+
+  // Those of the traits and conditions that hold, with this job's values.
+  [[nodiscard]] std::string as_held(Traits traits, const std::vector<Condition>& conditions,
+                                    const std::string& separator) const {
+    std::string text = spell(job_, layout_, traits & traits_, separator);
+    for (const Condition& one : conditions) {
+      if (holds(one, job_, layout_))
+        text += (text.empty() ? "" : separator) + spelling_of(one, job_, layout_);
+    }
+    return text;
+  }
+
+  const Job& job_;
+  const Layout& layout_;
+  Traits traits_;
+  const Combination& rule_;
+};
+
 }  // namespace
 
 bool stack_accepts(const Job& job, const Layout& layout, std::string* why) {
   const Stack& stack = job.stack;
   const ChunkSizes sizes = chunk_sizes(job, layout);
-  const Traits traits =
-      traits_of_job(job) | traits_of_choices(job, layout) | traits_of_shape(job, layout, sizes);
+  const Traits traits = traits_of(job, layout, sizes);
   if (const Traits lacked = traits & stack.rules.lacks; lacked != 0) {
     const Traits first = lacked & (~lacked + 1);
     return why != nullptr && refuse(why, "{} {}", stack.name, explain_lack(job, layout, first));
   }
   for (const Combination& rule : stack.rules.combinations) {
-    if ((traits & rule.when) != rule.when) continue;
-    if (rule.needs != 0 && (traits & rule.needs) == 0) {
-      return why != nullptr && refuse(why, "on {}, {} needs {}{}", stack.name,
-                                      spell(job, layout, rule.when, " with "), describe(rule.needs, " or "),
-                                      rule.needs < trait(Trait::kSequenceParallel) ? " above 1" : "");
-    }
-    if ((traits & rule.excludes) != 0) {
-      return why != nullptr &&
-             refuse(why, "{} cannot combine {} with {}", stack.name, spell(job, layout, rule.when, " and "),
-                    spell(job, layout, traits & rule.excludes, " or "));
-    }
+    const RuleCheck check(job, layout, traits, rule);
+    if (check.applies() && (check.lacks_a_need() || check.has_an_excluded()))
+      return why != nullptr && refuse(why, "{}", check.refusal());
   }
   return split_is_expressible(job, layout, sizes, why);
+}
+
+// Layouts come here before they are known to be valid, so the traits of their shape are not read.
+Traits ignored_switches(const Job& job, const Layout& layout) {
+  Traits ignored = 0;
+  for (const Combination& rule : job.stack.rules.combinations) {
+    if (rule.ignores != 0 &&
+        RuleCheck(job, layout, traits_of_job(job) | traits_of_choices(job, layout), rule).applies())
+      ignored |= rule.ignores;
+  }
+  return ignored;
 }
 
 }  // namespace meshplan

@@ -133,6 +133,8 @@ class HfTranslator {
     const auto first_sparse = std::find(sparse.begin(), sparse.end(), true);
     if (first_sparse == sparse.end() || copy("experts", count, 0, kMaxExperts) == 0) return;
     needed("top_k", {"num_experts_per_tok", "experts_per_token"}, kMaxExperts);
+    if (number("n_group", 1, 0) > 1 && copy("groups_per_token", {"topk_group"}, 1, kMaxExperts) > 0)
+      copy("expert_groups", {"n_group"}, 1, kMaxExperts);
     const int width = needed(
         "expert_ffn",
         {config_.reads("moe_intermediate_size") ? "moe_intermediate_size" : "intermediate_size"}, kMaxFfn);

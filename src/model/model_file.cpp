@@ -48,6 +48,8 @@ constexpr std::array kModelKeys{"name",
                                 "qk_rope_dim",
                                 "experts",
                                 "top_k",
+                                "expert_groups",
+                                "groups_per_token",
                                 "expert_ffn",
                                 "shared_expert_ffn",
                                 "shared_expert_gate",
@@ -149,8 +151,9 @@ class ModelReader {
   void read_experts() {
     model_.experts = amount("experts", kMaxExperts);
     if (!model_.has_experts()) {
-      refuse_without("experts", {"top_k", "expert_ffn", "shared_expert_ffn", "shared_expert_gate",
-                                 "dense_layers", "moe_every", "moe_layers"});
+      refuse_without("experts",
+                     {"top_k", "expert_ffn", "shared_expert_ffn", "shared_expert_gate", "dense_layers",
+                      "moe_every", "moe_layers", "expert_groups", "groups_per_token"});
       model_.ffn = size("ffn", kMaxFfn);
       return;
     }
@@ -158,6 +161,9 @@ class ModelReader {
     if (model_.top_k > model_.experts) {
       fail_at("top_k", fmt::format("{} is more than the {} experts", model_.top_k, model_.experts));
     }
+    model_.expert_groups = amount("expert_groups", model_.experts);
+    if (model_.expert_groups == 0) refuse_without("expert_groups", {"groups_per_token"});
+    if (model_.expert_groups > 0) model_.groups_per_token = size("groups_per_token", model_.expert_groups);
     model_.expert_ffn = has("ffn") && !has("expert_ffn") ? size("ffn", kMaxFfn) : size("expert_ffn", kMaxFfn);
     model_.shared_expert_ffn = amount("shared_expert_ffn", kMaxFfn);
     if (model_.shared_expert_ffn == 0) refuse_without("shared_expert_ffn", {"shared_expert_gate"});

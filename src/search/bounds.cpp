@@ -83,6 +83,7 @@ ShardingFloors::ShardingFloors(const Job& job, const Goal& goal, const Layout& s
     : job_(&job),
       goal_(&goal),
       sharded_(&sharded),
+      offloading_(with(sharded, Measure{Offload::kOptimizer})),
       row_(&row),
       figures_(&figures),
       rounds_(static_cast<double>(micro_batches(job, sharded)) / sharded.pp),
@@ -124,13 +125,17 @@ Parameters ShardingFloors::parameters_of(const BlockCounts& counts) const {
 
 // A lone micro-batch may make its gradients only as its activations go.
 ShardingFloors::Standing ShardingFloors::standing(const Sketch& sketch) const {
-  const State state = resident_state(*job_, *sharded_, parameters_of(sketch.first_rank_owns));
-  return {state.weights + (rounds_ * sharded_->pp > 1.5 ? state.gradients : Bytes{}), state.optimizer};
+  const Parameters parameters = parameters_of(sketch.first_rank_owns);
+  const auto on_gpu = [&](const State& state) {
+    return state.weights + state.optimizer + (rounds_ * sharded_->pp > 1.5 ? state.gradients : Bytes{});
+  };
+  const State offloaded = resident_state(*job_, offloading_, parameters);
+  return {on_gpu(resident_state(*job_, *sharded_, parameters)), on_gpu(offloaded), offloaded.host};
 }
 
 bool ShardingFloors::overflows_host(const Sketch& sketch, const Standing& standing, Measure measure) const {
   if (measure.offload == Offload::kNone) return false;
-  Bytes each = standing.optimizer;
+  Bytes each = standing.on_host;
   if (measure.offload == Offload::kActivations) {
     each = {};
     for (const Block block : kLayerKinds)
@@ -140,8 +145,7 @@ bool ShardingFloors::overflows_host(const Sketch& sketch, const Standing& standi
 }
 
 Floor ShardingFloors::floor(const Sketch& sketch, const Standing& standing, Measure measure) const {
-  const Bytes state =
-      standing.on_gpu + (measure.offload == Offload::kOptimizer ? Bytes{} : standing.optimizer);
+  const Bytes state = measure.offload == Offload::kOptimizer ? standing.after_offload : standing.on_gpu;
   const bool keeps = measure.offload != Offload::kActivations;
   const BlockFigures::Saving& saving = figures_->under[measure.recompute];
   const Bytes leanest = needed(state + (keeps ? total_of(sketch.first_rank_keeps, saving.kept) : Bytes{}));

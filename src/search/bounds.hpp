@@ -46,7 +46,8 @@ class ShardingFloors {
   // What the first rank holds whatever the measure; `floor` takes it so that it is found only once.
   struct Standing {
     Bytes on_gpu;
-    Bytes optimizer;
+    Bytes after_offload;  // of the optimizer
+    Bytes on_host;
   };
   [[nodiscard]] Standing standing(const Sketch& sketch) const;
   [[nodiscard]] Floor floor(const Sketch& sketch, const Standing& standing, Measure measure) const;
@@ -69,6 +70,7 @@ class ShardingFloors {
   const Job* job_;
   const Goal* goal_;
   const Layout* sharded_;
+  Layout offloading_;
   const BlockRow* row_;
   const BlockFigures* figures_;
   double rounds_;  // micro-batches for each pipeline rank

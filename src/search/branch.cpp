@@ -67,10 +67,10 @@ class Opener {
   void open_stages(const Branch& stages) {
     const BlockFigures& figures = stages.costs->figures();
     const std::vector<Outline>& outlines = cache_.outlines(stages.layout, figures.weights);
-    const std::vector<Measure> measures = space_.measures_of(stages.layout);
+    const std::vector<Measure> measures = admitted_measures(stages.layout);
     if (measures.empty()) return count(growth_.counts, Fate::kInvalid, stages.candidates);
     for (const Layout& sharded : space_.shardings_of(stages.layout)) {
-      if (!space_.may_be_valid_sharding(sharded)) {
+      if (!space_.may_be_valid_sharding(sharded) || !goal_.admits(job_, sharded)) {
         count(growth_.counts, Fate::kInvalid, std::ssize(outlines));
         continue;
       }
@@ -83,9 +83,9 @@ class Opener {
   void open_sharding(const Branch& branch) {
     const BlockFigures& figures = branch.costs->figures();
     const std::vector<Outline>& outlines = cache_.outlines(branch.layout, figures.weights);
-    const std::vector<Measure> measures = space_.measures_of(branch.layout);
+    const std::vector<Measure> measures = admitted_measures(branch.layout);
     const std::optional<Layout> sharded =
-        space_.settled(branch.layout, space_.pipelinings_of(branch.layout), measures);
+        space_.settled(branch.layout, space_.pipelinings_of(branch.layout), measures, figures.waits_for_host);
     if (!sharded) return count(growth_.counts, Fate::kInvalid, branch.candidates);
 
     double cutoff = ranking_.cutoff(*sharded);
@@ -114,6 +114,12 @@ class Opener {
       cutoff = std::min(cutoff, trial.found->score);
       growth_.found.push_back(std::move(*trial.found));
     }
+  }
+
+  [[nodiscard]] std::vector<Measure> admitted_measures(const Layout& stages) const {
+    std::vector<Measure> measures = space_.measures_of(stages);
+    std::erase_if(measures, [&](Measure measure) { return !goal_.admits(job_, with(stages, measure)); });
+    return measures;
   }
 
   void keep(Branch branch) {

@@ -81,6 +81,9 @@ class CandidateTrial {
     Layout layout = with(candidate_, measure);
     layout.stage_layers = sketch.stage_layers;
     layout.recompute_layers = measure.recompute == Recompute::kNone ? 0 : sketch.largest_chunk;
+    if (!goal_.admits(job_, layout)) return false;
+    if (layout.cuda_graphs && space_.pins().cuda_graphs.empty())
+      layout.cuda_graphs = space_.launches_graphs(layout);
     const std::vector<int> pinned = pinned_layers(layout);
     if (space_.pins().recompute_layers.empty() ? !space_.is_valid(layout) : pinned.empty()) return false;
     reach(at_least);
@@ -174,8 +177,7 @@ class CandidateTrial {
     const Pipeline& pipeline = built.pipeline;
     Bytes most;
     for (std::size_t r = 0; r < pipeline.ranks.size(); ++r) {
-      const Bytes allocated =
-          pipeline.ranks[r].resident + pipeline.ranks[r].cached + activation_peak(pipeline, (*programs_)[r]);
+      const Bytes allocated = pipeline.ranks[r].reserved(activation_peak(pipeline, (*programs_)[r]));
       most = std::max(most, memory_needed(job_, built.layout, allocated));
       if (most > goal_.most_memory) return Bytes(kNever);
     }

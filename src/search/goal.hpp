@@ -21,6 +21,12 @@ struct Goal {
   Bytes most_memory{kNever};  // that a GPU may need
   double worst_score = kNever;
   bool first_will_do = false;  // asks only whether there is any
+  bool proven_only = false;
+
+  // A layout that this refuses stays refused whatever choices are added to it.
+  [[nodiscard]] bool admits(const Job& job, const Layout& layout) const {
+    return !proven_only || unproven_choices(job, layout).empty();
+  }
 
   [[nodiscard]] double score(Seconds time, Bytes memory) const {
     return objective == Objective::kTime ? time.value() : memory.value();

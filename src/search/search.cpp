@@ -58,15 +58,42 @@ void mark_ties(std::vector<Plan>& plans) {
   plans.front().tied = plans.size() > 1 && plans[1].tied;
 }
 
-// A listed plan that is safe limits how slow the answer can be, and is the answer if nothing beats it.
-std::optional<Found> fastest_safe_plan(Searcher& searcher, const std::vector<Found>& listed) {
+bool meets(const Job& job, const Goal& goal, const Found& found) {
+  return found.memory <= goal.most_memory && goal.admits(job, found.layout);
+}
+
+// `known` is fastest first, and starts with the winner of a looser goal. One that meets this goal limits how
+// slow the answer can be, and is the answer if nothing beats it.
+std::optional<Found> best_under(Searcher& searcher, Goal goal, const std::vector<Found>& known) {
   const Job& job = searcher.space().job();
-  Goal goal = safe_goal(job);
-  const auto known =
-      std::ranges::find_if(listed, [&](const Found& found) { return found.memory <= goal.most_memory; });
-  if (known == listed.end()) return searcher.best_for(goal);
-  goal.worst_score = known->score;
-  return searcher.best_for(goal).value_or(*known);
+  const auto good = std::ranges::find_if(known, [&](const Found& found) { return meets(job, goal, found); });
+  if (good == known.end()) return searcher.best_for(goal);
+  if (good == known.begin()) return *good;
+  goal.worst_score = good->score;
+  return searcher.best_for(goal).value_or(*good);
+}
+
+Goal launch_goal(const Job& job, const SearchOptions& options, bool proven_only) {
+  Goal goal = options.allow_tight ? fastest_goal(job, 1) : safe_goal(job);
+  goal.proven_only = proven_only;
+  return goal;
+}
+
+Recommendation recommendation_of(const Job& job, const Found& found, Recommendation::Ground ground) {
+  return {estimate(job, found.layout), ground, why_invalid(job, found.layout).value_or("")};
+}
+
+// `safe` is the fastest plan with the verdict `fits`.
+Recommendation choose(Searcher& searcher, const SearchOptions& options, std::vector<Found> listed,
+                      const std::optional<Found>& safe) {
+  using enum Recommendation::Ground;
+  const Job& job = searcher.space().job();
+  if (!options.allow_tight) {
+    if (!safe) return recommendation_of(job, listed.front(), kTight);
+    listed.insert(listed.begin(), *safe);
+  }
+  const std::optional<Found> proven = best_under(searcher, launch_goal(job, options, true), listed);
+  return recommendation_of(job, proven.value_or(listed.front()), proven ? kProven : kUnproven);
 }
 
 std::vector<Plan> pareto_front(Searcher& searcher, const Found& winner) {
@@ -131,11 +158,22 @@ SearchResult search(const Job& job, const SearchOptions& options) {
 
   for (const Found& found : outcome.best) result.plans.push_back(plan_of(job, found));
   mark_ties(result.plans);
-  if (result.plans.front().estimate.memory.verdict != Verdict::kFits) {
-    if (const auto safe = fastest_safe_plan(searcher, outcome.best)) result.safe = plan_of(job, *safe);
-  }
+  const std::optional<Found> safe = best_under(searcher, safe_goal(job), outcome.best);
+  if (safe && result.plans.front().estimate.memory.verdict != Verdict::kFits)
+    result.safe = plan_of(job, *safe);
+  result.recommended = choose(searcher, options, outcome.best, safe);
   if (options.pareto) result.pareto = pareto_front(searcher, outcome.best.front());
   return result;
+}
+
+std::optional<Recommendation> recommend(const Job& job, const SearchOptions& options) {
+  Workers workers(options.threads);
+  Searcher searcher(job, options.pins, options, workers);
+  if (const auto proven = searcher.best_for(launch_goal(job, options, true)))
+    return recommendation_of(job, *proven, Recommendation::Ground::kProven);
+  const std::vector<Found> best = searcher.first_pass(fastest_goal(job, 1), options.exhaustive).best;
+  if (best.empty()) return std::nullopt;
+  return choose(searcher, options, best, best_under(searcher, safe_goal(job), best));
 }
 
 std::optional<Estimate> fastest(const Job& job, const SearchOptions& options) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "goal.hpp"
+#include "meshplan/cost/overlap.hpp"
 #include "meshplan/simulate/pipeline.hpp"
 
 namespace meshplan {
@@ -47,7 +48,9 @@ std::vector<Seconds> block_times_of(const Space& space, const BlockRow& row, con
 }
 
 BlockFigures figures_of(const Job& job, const Layout& experts, const BlockRow& row) {
+  constexpr double kWaitWorthGraphs = 0.02;
   BlockFigures figures;
+  Seconds waiting;
   for (BlockFigures::Saving& saving : figures.under.values) saving.least_added = Seconds(kNever);
   for (const Block block : all_of<Block>()) {
     if (row.all()[block] == 0) continue;
@@ -55,6 +58,9 @@ BlockFigures figures_of(const Job& job, const Layout& experts, const BlockRow& r
     const BlockCost& plain = costs[Recompute::kNone];
     figures.times.whole[block] = time_of(plain);
     figures.times.forward[block] = plain.forward.total();
+    waiting += (wait_for_host(plain.forward.total(), plain.host_forward) +
+                wait_for_host(plain.backward.total(), plain.host_backward)) *
+               row.all()[block];
     figures.parameters[block] = plain.parameters;
     for (const Recompute kind : all_of<Recompute>()) {
       BlockFigures::Saving& saving = figures.under[kind];
@@ -65,6 +71,7 @@ BlockFigures figures_of(const Job& job, const Layout& experts, const BlockRow& r
     }
   }
   figures.all_blocks = total_of(row.all(), figures.times.whole);
+  figures.waits_for_host = waiting > kWaitWorthGraphs * figures.all_blocks;
   figures.weights = weights_of(row, figures.times.whole);
   return figures;
 }
@@ -79,7 +86,7 @@ const BlockCosts& SharedCosts::of(const Job& job, const Layout& layout) {
 }
 
 const BlockCosts& PlacedCosts::of(const Layout& layout) {
-  std::unique_ptr<BlockCosts>& costs = costs_[layout.offload][layout.recompute];
+  std::unique_ptr<BlockCosts>& costs = costs_[layout.cuda_graphs ? 1 : 0][layout.offload][layout.recompute];
   if (!costs) costs = std::make_unique<BlockCosts>(costs_in_place(*job_, layout, shared_->of(*job_, layout)));
   return *costs;
 }

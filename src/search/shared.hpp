@@ -20,6 +20,7 @@ struct BlockFigures {
   EnumMap<Block, Parameters> parameters;
   Seconds all_blocks;
   BlockWeights weights;
+  bool waits_for_host = false;  // for long enough that CUDA graphs are worth their trouble
 
   struct Saving {
     EnumMap<Block, Bytes> kept;
@@ -53,7 +54,7 @@ class PlacedCosts {
  private:
   const Job* job_;
   SharedCosts* shared_;
-  EnumMap<Offload, EnumMap<Recompute, std::unique_ptr<BlockCosts>>> costs_;
+  std::array<EnumMap<Offload, EnumMap<Recompute, std::unique_ptr<BlockCosts>>>, 2> costs_;
 };
 
 // For every pass over one space.

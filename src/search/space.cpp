@@ -181,23 +181,30 @@ std::vector<Measure> Space::measures_of(const Layout& stages) const {
 }
 
 std::optional<Layout> Space::settled(const Layout& sharded, const std::vector<Pipelining>& pipelinings,
-                                     const std::vector<Measure>& measures) const {
-  const bool may_drop_graphs = sharded.cuda_graphs && pins_.cuda_graphs.empty();
-  const bool may_drop_overlap = sharded.dp_overlap && pins_.dp_overlap.empty();
-  for (const bool drop_overlap : {false, true}) {
-    for (const bool drop_graphs : {false, true}) {
-      if ((drop_graphs && !may_drop_graphs) || (drop_overlap && !may_drop_overlap)) continue;
-      Layout layout = normalised(*job_, sharded);
-      if (drop_graphs) layout.cuda_graphs = false;
-      if (drop_overlap) layout.dp_overlap = false;
-      const auto runs = [&](Pipelining pipelining) {
-        return std::ranges::any_of(
-            measures, [&](Measure measure) { return is_valid(with(with(layout, pipelining), measure)); });
-      };
-      if (std::ranges::any_of(pipelinings, runs)) return layout;
-    }
+                                     const std::vector<Measure>& measures, bool waits_for_host) const {
+  Layout layout = normalised(*job_, sharded);
+  const bool graphs_are_free = pins_.cuda_graphs.empty();
+  if (graphs_are_free) layout.cuda_graphs = false;
+  const auto runs = [&](Pipelining pipelining) {
+    return std::ranges::any_of(
+        measures, [&](Measure measure) { return is_valid(with(with(layout, pipelining), measure)); });
+  };
+  if (!std::ranges::any_of(pipelinings, runs)) {
+    if (!layout.dp_overlap || !pins_.dp_overlap.empty()) return std::nullopt;
+    layout.dp_overlap = false;
+    if (!std::ranges::any_of(pipelinings, runs)) return std::nullopt;
   }
-  return std::nullopt;
+  if (graphs_are_free)
+    layout.cuda_graphs =
+        sharded.cuda_graphs || (waits_for_host && job_->stack.rules.offers(Trait::kCudaGraphs));
+  return layout;
+}
+
+bool Space::launches_graphs(const Layout& layout) const {
+  if (meshplan::is_valid(*job_, layout)) return true;
+  Layout without = layout;
+  without.cuda_graphs = false;
+  return any_stack_ && !meshplan::is_valid(*job_, without);
 }
 
 }  // namespace meshplan

@@ -72,11 +72,15 @@ class Space {
   // The measures that may be valid under a node of the stages level.
   [[nodiscard]] std::vector<Measure> measures_of(const Layout& stages) const;
 
-  // Gives up the stack's default for cuda_graphs or dp_overlap where no schedule can run with it. Nothing if
-  // no schedule is valid even then.
+  // Turns CUDA graphs on if they are free to choose and `waits_for_host`, and gives up the stack's default
+  // for dp_overlap where no schedule can run with it. Nothing if no schedule is valid even then.
   [[nodiscard]] std::optional<Layout> settled(const Layout& sharded,
                                               const std::vector<Pipelining>& pipelinings,
-                                              const std::vector<Measure>& measures) const;
+                                              const std::vector<Measure>& measures,
+                                              bool waits_for_host) const;
+
+  // Graphs that nobody asked for are used only where the stack itself can launch them.
+  [[nodiscard]] bool launches_graphs(const Layout& layout) const;
 
  private:
   template <class Enum>

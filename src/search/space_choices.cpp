@@ -32,24 +32,8 @@ std::vector<int> pinned_or_kept(const std::vector<int>& pinned, std::vector<int>
   return free;
 }
 
-template <class Enum>
-Traits every_value() {
-  Traits traits = 0;
-  for (const Enum value : all_of<Enum>()) traits |= trait(value);
-  return traits;
-}
-
-// A node high in the tree has the fewest traits of any candidate below it, but for the choices still open.
-// So what the stack lacks or excludes there, those choices aside, it refuses in all of them.
 Job lenient_job(Job job) {
-  const Traits open = every_value<Schedule>() | every_value<Sharding>() | trait(Recompute::kNone) |
-                      trait(Offload::kNone) | trait(Dispatcher::kAllToAll);
-  StackRules& rules = job.stack.rules;
-  rules.lacks &= ~open;
-  rules.stage_split = StageSplit::kAny;
-  for (Combination& rule : rules.combinations) rule = {rule.when, 0, rule.excludes & ~open};
-  std::erase_if(rules.combinations,
-                [&](const Combination& rule) { return rule.excludes == 0 || (rule.when & open) != 0; });
+  job.stack.rules = early_rules(std::move(job.stack.rules));
   return job;
 }
 

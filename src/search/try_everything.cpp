@@ -19,7 +19,8 @@ void try_stages(SpaceCache& cache, const Goal& goal, const Layout& stages, Share
   const std::vector<Pipelining> pipelinings = space.pipelinings_of(stages);
   const std::vector<Measure> measures = space.measures_of(stages);
   for (const Layout& unsettled : space.shardings_of(stages)) {
-    const std::optional<Layout> sharded = space.settled(unsettled, pipelinings, measures);
+    const std::optional<Layout> sharded =
+        space.settled(unsettled, pipelinings, measures, costs.figures().waits_for_host);
     if (!sharded) {
       count(harvest.counts, Fate::kInvalid, std::ssize(pipelinings));
       continue;
@@ -49,7 +50,7 @@ Harvest try_experts(SpaceCache& cache, const Goal& goal, const Layout& experts) 
 }  // namespace
 
 Outcome try_everything(SpaceCache& cache, const Goal& goal, Workers& workers, const Progress& progress) {
-  constexpr std::size_t kBatch = 64;
+  constexpr std::size_t kNodesAtOnce = 64;
   const Space& space = cache.space();
   std::vector<Layout> nodes;
   for (const Layout& slice : space.slices())
@@ -57,8 +58,8 @@ Outcome try_everything(SpaceCache& cache, const Goal& goal, Workers& workers, co
 
   Outcome outcome;
   Ranking ranking(goal);
-  for (std::size_t first = 0; first < nodes.size(); first += kBatch) {
-    std::vector<Harvest> harvests(std::min(kBatch, nodes.size() - first));
+  for (std::size_t first = 0; first < nodes.size(); first += kNodesAtOnce) {
+    std::vector<Harvest> harvests(std::min(kNodesAtOnce, nodes.size() - first));
     workers.for_each(harvests.size(),
                      [&](std::size_t i) { harvests[i] = try_experts(cache, goal, nodes[first + i]); });
     for (const Harvest& harvest : harvests) {

@@ -46,7 +46,10 @@ void list_unvalidated_job(std::vector<std::string>& unvalidated, const Job& job)
   if (job.expert_imbalance > 1) unvalidated.emplace_back("unbalanced routing");
 }
 
-void list_unvalidated_layout(std::vector<std::string>& unvalidated, const Layout& layout) {
+}  // namespace
+
+std::vector<std::string> unproven_choices(const Job& /*job*/, const Layout& layout) {
+  std::vector<std::string> unvalidated;
   if (layout.pp > 1 && layout.schedule != Schedule::kOneFOneB && layout.schedule != Schedule::kInterleaved) {
     unvalidated.push_back(fmt::format("the {} schedule", name_of(layout.schedule)));
   }
@@ -57,9 +60,8 @@ void list_unvalidated_layout(std::vector<std::string>& unvalidated, const Layout
   if (layout.sharding != Sharding::kNone && layout.shard_group < layout.dp * layout.cp) {
     unvalidated.emplace_back("hybrid sharding");
   }
+  return unvalidated;
 }
-
-}  // namespace
 
 ErrorBand error_band(const Job& job, const Layout& layout) {
   const std::vector<ValidatedRuns>& sets = job.stack.validated;
@@ -69,7 +71,7 @@ ErrorBand error_band(const Job& job, const Layout& layout) {
       *std::ranges::max_element(sets, {}, [&](const ValidatedRuns& runs) { return resemblance(job, runs); });
   ErrorBand band{nearest.error, nearest.set};
   list_unvalidated_job(band.unvalidated, job);
-  list_unvalidated_layout(band.unvalidated, layout);
+  std::ranges::move(unproven_choices(job, layout), std::back_inserter(band.unvalidated));
   return band;
 }
 

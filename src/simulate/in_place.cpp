@@ -1,6 +1,5 @@
 // What a block pays for its place in a layout: sharded weights, offloading, and waits for others.
 #include <algorithm>
-#include <cmath>
 
 #include "meshplan/cost/data_parallel.hpp"
 #include "meshplan/cost/operation_cost.hpp"
@@ -73,6 +72,20 @@ void add_shard_traffic(BlockCost& block, Block kind, const Job& job, const Layou
   }
 }
 
+// Shards that live on the host come over its link for every gather, and their gradients go back after every
+// reduction.
+void offload_parameters(BlockCost& block, const Job& job, const Layout& layout, const ShardTraffic& traffic) {
+  const StateSizes sizes = state_sizes(job);
+  const double shard = optimized_share(layout, block.parameters);
+  const auto copy = [&](TimeParts& pass, Bytes each) {
+    pass[Part::kOffload] += exposed_beside(pass.total(), each * shard / job.cluster.host_bandwidth,
+                                           job.stack.runtime.offload_contention);
+  };
+  if (traffic.gathers_forward) copy(block.forward, sizes.weight);
+  if (traffic.reduces)
+    copy(block.backward, sizes.gradient + (traffic.gathers_backward ? sizes.weight : Bytes{}));
+}
+
 // A layer's tensors leave during the next forward pass and return during the backward pass before its own, so
 // the GPU holds two layers' worth.
 void offload_activations(BlockCost& block, const Job& job) {
@@ -83,14 +96,6 @@ void offload_activations(BlockCost& block, const Job& job) {
   block.offloaded = block.kept;
   block.workspace += 2 * block.kept;
   block.kept = {};
-}
-
-// The host runs ahead of the GPU, so the slower of the two sets the pace. Both are uneven from one operation
-// to the next, which rounds the corner: time = (gpu^8 + host^8)^(1/8).
-Seconds wait_for_host(Seconds gpu, Seconds host) {
-  if (host == Seconds{}) return {};
-  const double ratio_squared = (host / gpu) * (host / gpu);
-  return gpu * std::sqrt(std::sqrt(std::hypot(1.0, ratio_squared * ratio_squared))) - gpu;
 }
 
 // A lead won in a backward pass carries into the next forward one, unless the host stops there for a send.
@@ -122,6 +127,8 @@ BlockCosts costs_in_place(const Job& job, const Layout& layout, const BlockCosts
     expose_unpaired_experts(block, job, layout);
     add_parameter_passes(block, job, layout, traffic);
     add_shard_traffic(block, kind, job, layout, traffic);
+    if (layout.offload == Offload::kOptimizer && job.stack.runtime.offloads_parameters)
+      offload_parameters(block, job, layout, traffic);
     if (layout.offload == Offload::kActivations && !is_end(kind) && kind != Block::kMtp)
       offload_activations(block, job);
     add_host_wait(block, layout);

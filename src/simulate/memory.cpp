@@ -61,8 +61,12 @@ StageMemory stage_memory(const Job& job, const Layout& layout, const Stages& sta
     stage.micro_batches_in_flight += static_cast<double>(held.micro_batches) / layout.vpp;
   }
   const Rank& rank = stages.pipeline.ranks[r];
-  stage.allocated = rank.resident + peak.bytes;
-  stage.reserved = with_slack(job, rank.resident + rank.cached + peak.bytes);
+  if (rank.stepping > peak.bytes) {
+    stage.parts = stages.ranks[r].resident;
+    stage.parts[MemoryPart::kOptimizer] += rank.stepping;
+  }
+  stage.allocated = rank.resident + std::max(peak.bytes, rank.stepping);
+  stage.reserved = with_slack(job, rank.reserved(peak.bytes));
   return stage;
 }
 
@@ -76,7 +80,7 @@ Bytes memory_needed(const Job& job, const Layout& layout, const Pipeline& pipeli
   const std::vector<ActivationPeak> peaks = activation_peaks(pipeline);
   Bytes most;
   for (std::size_t r = 0; r < peaks.size(); ++r) {
-    most = std::max(most, pipeline.ranks[r].resident + pipeline.ranks[r].cached + peaks[r].bytes);
+    most = std::max(most, pipeline.ranks[r].reserved(peaks[r].bytes));
   }
   return memory_needed(job, layout, most);
 }

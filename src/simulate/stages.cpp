@@ -126,6 +126,7 @@ class Assembler {
     Holding holding;
     chunk = {};
     detail.kept_logits = {};
+    Bytes largest_layer;
     for (const BlockRun& run : detail.runs) {
       const BlockCost& block = cost_of(costs_, run);
       chunk.forward += block.forward.total() * run.count;
@@ -135,6 +136,7 @@ class Assembler {
       chunk.kept_for_weight_gradient += block.kept_for_weight_gradient * run.count;
       chunk.offloaded += block.offloaded * run.count;
       detail.kept_logits += block.kept_logits * run.count;
+      largest_layer = std::max(largest_layer, block.kept - block.kept_logits);
       holding.parameters.add(block.parameters, run.count);
       holding.placeholders = std::max(holding.placeholders, block.placeholders);
       holding.largest_reduction = std::max(holding.largest_reduction, block.reducing);
@@ -142,8 +144,12 @@ class Assembler {
     if (!detail.runs.empty()) holding.first_block = cost_of(costs_, detail.runs.front()).parameters.total();
 
     detail.workspace = fullest_moment(detail.runs);
-    // Overlapping expert exchanges keeps one more forward pass in flight.
-    if (layout_.ep_overlap) detail.workspace[MemoryPart::kActivations] += chunk.kept - detail.kept_logits;
+    // Overlapping expert exchanges pairs a forward pass with a backward one, layer by layer. Without a
+    // pipeline each layer frees what its partner takes, so one more layer is in flight; with one, a whole
+    // chunk more is.
+    if (layout_.ep_overlap)
+      detail.workspace[MemoryPart::kActivations] +=
+          layout_.pp > 1 ? chunk.kept - detail.kept_logits : largest_layer;
     chunk.workspace = sum_of(detail.workspace);
     return holding;
   }
@@ -220,7 +226,7 @@ class Assembler {
     detail.resident[MemoryPart::kGradients] = gradients_grow_ ? Bytes{} : state.gradients;
     detail.resident[MemoryPart::kOptimizer] = state.optimizer;
     detail.resident[MemoryPart::kBuffers] =
-        held.placeholders + (layout_.pp > 1 ? kPipelineBuffers * message_ : Bytes{}) +
+        held.placeholders + state.buckets + (layout_.pp > 1 ? kPipelineBuffers * message_ : Bytes{}) +
         (layout_.tp_overlap ? runtime_.tp_overlap_buffers * layout_.tp * message_ : Bytes{});
     pipeline.ranks[static_cast<std::size_t>(r)] = {
         .flush = detail.work.flush,
@@ -228,7 +234,8 @@ class Assembler {
         .resident = sum_of(detail.resident),
         .cached = runtime_.cached_reduce_buffers * held.largest_reduction +
                   (gradients_grow_ ? state.gradients : Bytes{}),
-        .host = state.host};
+        .host = state.host,
+        .stepping = state.stepping};
     return detail;
   }
 

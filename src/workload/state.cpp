@@ -30,11 +30,13 @@ StateSizes state_sizes(const Job& job) {
     return {kFp32Size, compute, kFp32Size, gradient, 2 * moment};
   }
   // A precision-aware optimizer keeps only the 16 bits that a BF16 weight lacks, and reads gradients as they
-  // are.
-  const bool precision_aware = moment < kFp32Size;
-  const Bytes master = precision_aware ? kFp32Size - compute : kFp32Size;
+  // are. A quantised weight has no such bits to lend, and block-scaled recipes take the ordinary path, with
+  // its FP32 gradients (Megatron's optimizer_config.py).
+  const bool block_scaled = job.precision == Precision::kFp8Block || job.precision == Precision::kMxfp8;
+  const bool precision_aware = moment < kFp32Size && !block_scaled;
+  const Bytes master = precision_aware && !gathers_quantised(job) ? kFp32Size - compute : kFp32Size;
   const Bytes gradient_copy = gradient < kFp32Size && !precision_aware ? kFp32Size : Bytes{};
-  return {compute, compute, gradient, gradient, master + gradient_copy + 2 * moment};
+  return {compute, compute, gradient, gradient, master + 2 * moment, gradient_copy};
 }
 
 int quantised_layouts(const Job& job) {
@@ -42,7 +44,8 @@ int quantised_layouts(const Job& job) {
 }
 
 Bytes gathered_size(const Job& job, double parameters, double quantised_share) {
-  const double share = gathers_quantised(job) ? quantised_share : 0;
+  // MXFP8 scales rows and columns apart, so its weights travel in 16 bits and are cast on arrival.
+  const double share = gathers_quantised(job) && job.precision != Precision::kMxfp8 ? quantised_share : 0;
   return (element_size(job.precision) * share + element_size(unquantised(job.precision)) * (1 - share)) *
          parameters;
 }
@@ -92,14 +95,26 @@ State resident_state(const Job& job, const Layout& layout, const Parameters& par
 
   state.gradients = sizes.gradient * (traffic.reduces ? shard : whole) + runtime.extra_per_parameter * whole;
   if (layout.sharding >= Sharding::kZero2 && !traffic.reduces) state.gradients += sizes.gradient * shard;
-  (layout.offload == Offload::kOptimizer ? state.host : state.optimizer) = sizes.optimizer * shard;
+  if (layout.sharding == Sharding::kZero1 || layout.sharding == Sharding::kZero2)
+    state.buckets = sizes.compute_weight * runtime.bucket_elements * (layout.dp_overlap ? 2 : 1);
+  if (layout.offload != Offload::kOptimizer) {
+    state.optimizer = sizes.optimizer * shard;
+    state.stepping = sizes.gradient_copy * shard;
+  } else if (runtime.offloads_parameters) {
+    state.host = (sizes.weight + sizes.gradient + sizes.optimizer) * shard;
+    state.weights -= sizes.weight * shard;
+    state.gradients -= sizes.gradient * shard;
+  } else {
+    // The host's Adam works in FP32: a master weight, a gradient and two moments.
+    state.host = 4 * kFp32Size * shard;
+  }
   return state;
 }
 
 // Clipping reads the gradient for its norm and scales it; Adam reads it again, and rewrites weight and state.
 Bytes optimizer_step_traffic(const Job& job) {
   const StateSizes sizes = state_sizes(job);
-  return 4 * kFp32Size + 2 * (sizes.weight + sizes.optimizer);
+  return 4 * kFp32Size + 2 * (sizes.weight + sizes.optimizer + sizes.gradient_copy);
 }
 
 }  // namespace meshplan

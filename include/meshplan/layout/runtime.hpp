@@ -91,6 +91,12 @@ struct Runtime {
   double cached_reduce_buffers = 0;
   Bytes communicator_memory;
   double memory_error = 0;
+
+  // More facts about state and traffic.
+  bool reduces_replicas_each_pass = false;  // hybrid sharding sums its copies' gradients every micro-batch
+  bool zero2_all_reduces = false;           // rather than reduce-scattering
+  bool offloads_parameters = false;         // the optimizer takes the shards of weights and gradients with it
+  double bucket_elements = 0;  // ZeRO 1 and 2 copy gradients into a bucket this large; overlap takes two
 };
 
 // A fitted constant: its key in a stack's file, and the range in which it is physically plausible.

@@ -106,11 +106,23 @@ std::string describe(Traits traits, const std::string& separator);
 enum class StageSplit : std::uint8_t { kAny, kNonEmpty, kBalanced, kEven };
 constexpr auto names_of(StageSplit /*tag*/) { return Names<4>{"any", "non-empty", "balanced", "even"}; }
 
-// Where all of `when` hold, one of `needs` must (if any are named) and none of `excludes` may.
+// That a fact about the job or its layout has one of these values: "architecture volta/ampere".
+struct Condition {
+  std::size_t fact = 0;
+  std::vector<std::string> values;
+
+  bool operator==(const Condition&) const = default;
+};
+
+// Where all of `when` hold, one of `needs` must (if any are named) and none of `excludes` may. The switches
+// in `ignores` are accepted there, but do nothing.
 struct Combination {
   Traits when = 0;
   Traits needs = 0;
   Traits excludes = 0;
+  Traits ignores = 0;
+  std::vector<Condition> when_facts{}, needs_facts{}, excludes_facts{};
+  std::string because{};  // the reason, for the message
 };
 
 struct StackRules {
@@ -127,6 +139,10 @@ struct StackRules {
 
 // A key that is left out limits nothing.
 StackRules read_stack_rules(const Node& map);
+
+// The rules that a layout can be held to before its stages, schedule and sharding are chosen: what they
+// refuse then, the whole rules refuse whatever is chosen later.
+StackRules early_rules(StackRules rules);
 
 // The rules as their file would spell them.
 Node to_node(const StackRules& rules);

@@ -73,6 +73,10 @@ struct Model {
   int seq_len = 0;
   int global_batch = 0;
 
+  // Group-limited routing: a token's experts lie in so many of the groups. 0: no limit.
+  int expert_groups = 0;
+  int groups_per_token = 0;
+
   [[nodiscard]] bool has_mla() const { return kv_lora_rank > 0; }
   [[nodiscard]] bool has_experts() const { return experts > 0; }
   [[nodiscard]] bool is_moe_layer(int layer) const {

@@ -24,12 +24,27 @@ struct SearchOptions {
 
   // Called now and then, from the calling thread, with the share of the work that is done.
   std::function<void(double)> progress;
+
+  bool allow_tight = false;  // a plan that may or may not fit can be recommended
 };
 
 struct Plan {
   Estimate estimate;
   bool tied = false;  // within half the winner's error band of the winner; the winner too, if any other is
   std::string not_launchable;  // the stack's rule that it breaks; empty if it breaks none
+};
+
+// The plan to launch.
+struct Recommendation {
+  enum class Ground : std::uint8_t {
+    kProven,    // the fastest that fits, or is tight if that is allowed, and has no unproven_choices
+    kUnproven,  // there is no such plan: the fastest that fits
+    kTight,     // none fits: the fastest tight one
+  };
+
+  Estimate estimate;
+  Ground ground = Ground::kProven;
+  std::string not_launchable;  // as in Plan
 };
 
 // candidates = invalid + memory + bound + simulated
@@ -71,9 +86,15 @@ struct SearchResult {
 
   // When no layout is valid: why, in a sentence.
   std::string why_none_valid;
+
+  // Whenever there are `plans`. It need not be among them.
+  std::optional<Recommendation> recommended;
 };
 
 SearchResult search(const Job& job, const SearchOptions& options = {});
+
+// The `recommended` of `search`, at a fraction of the cost.
+std::optional<Recommendation> recommend(const Job& job, const SearchOptions& options = {});
 
 // The first plan of `search`, or nothing if none fits, at a fraction of the cost. Ignores `top` and `pareto`.
 std::optional<Estimate> fastest(const Job& job, const SearchOptions& options = {});

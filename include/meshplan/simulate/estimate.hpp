@@ -82,6 +82,9 @@ struct Estimate {
 // The layout must be valid for the job, if need be with the stack's rules lifted.
 Estimate estimate(const Job& job, const Layout& layout);
 
+// What the layout chooses that no measured run did. Another layout of the same job may do without these.
+std::vector<std::string> unproven_choices(const Job& job, const Layout& layout);
+
 // What a GPU must hold for a peak of `allocated`, and the verdict on that. Both grow with their argument.
 Bytes memory_needed(const Job& job, const Layout& layout, Bytes allocated);
 Verdict verdict_on(const Job& job, Bytes needed);

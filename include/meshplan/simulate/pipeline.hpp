@@ -4,6 +4,7 @@
 //   step = max over ranks (end of its last task + its flush) + max over ranks (its update)
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "meshplan/cost/block_cost.hpp"
@@ -24,11 +25,17 @@ struct Chunk {
 };
 
 struct Rank {
-  Seconds flush;   // the gradient reduction left exposed after its last task
-  Seconds update;  // the optimizer, and the exposed gathering of the new weights
-  Bytes resident;  // weights, gradients, optimizer state and buffers
-  Bytes cached;    // reserved by the allocator, yet not allocated when the rank is fullest
-  Bytes host;      // state in host memory
+  Seconds flush;     // the gradient reduction left exposed after its last task
+  Seconds update;    // the optimizer, and the exposed gathering of the new weights
+  Bytes resident;    // weights, gradients, optimizer state and buffers
+  Bytes cached;      // reserved by the allocator, yet not allocated when the rank is fullest
+  Bytes host;        // state in host memory
+  Bytes stepping{};  // beside `resident` while the optimizer steps
+
+  // The most that it reserves, before the allocator's slack, if its activations peak at so much.
+  [[nodiscard]] Bytes reserved(Bytes activations) const {
+    return resident + cached + std::max(activations, stepping);
+  }
 };
 
 struct Pipeline {

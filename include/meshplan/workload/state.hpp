@@ -10,11 +10,12 @@
 namespace meshplan {
 
 struct StateSizes {
-  Bytes weight;          // as it persists
-  Bytes compute_weight;  // as GEMMs read it and collectives carry it, unless it is quantised
-  Bytes gradient;        // as it accumulates
-  Bytes reduced;         // a gradient as collectives carry it
-  Bytes optimizer;       // any master weight and FP32 gradient copy, and Adam's two moments
+  Bytes weight;           // as it persists
+  Bytes compute_weight;   // as GEMMs read it and collectives carry it, unless it is quantised
+  Bytes gradient;         // as it accumulates
+  Bytes reduced;          // a gradient as collectives carry it
+  Bytes optimizer;        // any master weight, and Adam's two moments
+  Bytes gradient_copy{};  // in FP32, which lives only while the optimizer steps
 };
 
 StateSizes state_sizes(const Job& job);
@@ -47,6 +48,8 @@ struct State {
   Bytes gradients;
   Bytes optimizer;
   Bytes host;
+  Bytes buckets{};   // through which gradients are reduced
+  Bytes stepping{};  // needed as well while the optimizer steps, when the activations are gone
 };
 
 // What stays allocated for the whole step on a rank that holds these parameters.

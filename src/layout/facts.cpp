@@ -1,0 +1,71 @@
+#include "facts.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "meshplan/layout/placement.hpp"
+
+namespace meshplan {
+namespace {
+
+const std::vector<std::string_view> kYesOrNo{"true", "false"};
+
+std::string said(bool value) { return value ? "true" : "false"; }
+std::string said(int value) { return std::to_string(value); }
+
+template <class Enum>
+std::string said(Enum value) {
+  return std::string(name_of(value));
+}
+
+template <class Enum>
+std::vector<std::string_view> choices_of() {
+  const auto names = names_of(Enum{});
+  return {names.begin(), names.end()};
+}
+
+// A token dispatcher talks among EP and ETP ranks together.
+int expert_ranks_per_domain(const Job& job, const Layout& l) {
+  return ranks_per_domain(job.cluster, {l.ep * l.etp, 1, job.gpus});
+}
+
+}  // namespace
+
+std::span<const Fact> facts() {
+  using J = const Job&;
+  using L = const Layout&;
+  static const std::vector<Fact> kFacts{
+      {"attention_sinks", [](J job, L) { return said(job.model.attention_sinks); }, kYesOrNo},
+      {"attention", [](J job, L) { return said(job.options.attention); }, choices_of<AttentionKernel>()},
+      {"loss", [](J job, L) { return said(job.options.loss); }, choices_of<Loss>()},
+      {"grad_precision", [](J job, L) { return said(job.options.grad_precision); }, choices_of<Precision>()},
+      {"architecture", [](J job, L) { return job.cluster.gpu.architecture; }},
+      {"node_link", [](J job, L) { return said(job.cluster.tiers.front().kind); }, choices_of<LinkKind>()},
+      {"nvlink_across_nodes",
+       [](J job, L) { return said(job.cluster.tiers.front().size > job.cluster.gpus_per_node); }, kYesOrNo},
+      {"network", [](J job, L) { return job.cluster.tiers.back().link_name; }},
+      {"expert_ranks", [](J, L l) { return said(l.ep * l.etp); }},
+      {"expert_ranks_per_domain", [](J job, L l) { return said(expert_ranks_per_domain(job, l)); }},
+      {"experts_cross_network",
+       [](J job, L l) { return said(expert_ranks_per_domain(job, l) < l.ep * l.etp); }, kYesOrNo},
+  };
+  return kFacts;
+}
+
+bool holds(const Condition& condition, const Job& job, const Layout& layout) {
+  return std::ranges::count(condition.values, facts()[condition.fact].value(job, layout)) > 0;
+}
+
+std::string spelling_of(const Condition& condition) {
+  const std::string_view name = facts()[condition.fact].name;
+  if (condition.values == std::vector<std::string>{"true"}) return std::string(name);
+  return fmt::format("{} {}", name, fmt::join(condition.values, "/"));
+}
+
+std::string spelling_of(const Condition& condition, const Job& job, const Layout& layout) {
+  return spelling_of({condition.fact, {facts()[condition.fact].value(job, layout)}});
+}
+
+}  // namespace meshplan
