@@ -87,7 +87,8 @@ deepseek_v2:
      num_attention_heads: 32, max_position_embeddings: 2048, tie_word_embeddings: false,
      attention_bias: false, q_lora_rank: 1536, kv_lora_rank: 512, qk_nope_head_dim: 128,
      qk_rope_head_dim: 64, v_head_dim: 128, n_routed_experts: 64, num_experts_per_tok: null,
-     moe_intermediate_size: 1407, n_shared_experts: 2, first_k_dense_replace: 0, moe_layer_freq: 1}
+     moe_intermediate_size: 1407, n_shared_experts: 2, first_k_dense_replace: 0, moe_layer_freq: 1,
+     n_group: null, topk_group: null}
   refuses: [mlp_bias]
 
 deepseek_v3:
@@ -95,7 +96,7 @@ deepseek_v3:
   reads:
     {<<: *deepseek, num_hidden_layers: 61, hidden_size: 7168, intermediate_size: 18432, vocab_size: 129280,
      num_attention_heads: 128, max_position_embeddings: 4096, n_routed_experts: 256, num_experts_per_tok: 8,
-     moe_intermediate_size: 2048, n_shared_experts: 1, first_k_dense_replace: 3,
+     moe_intermediate_size: 2048, n_shared_experts: 1, first_k_dense_replace: 3, n_group: 8, topk_group: 4,
      num_nextn_predict_layers: null}
 
 glm4_moe:
@@ -105,6 +106,7 @@ glm4_moe:
      num_attention_heads: 96, num_key_value_heads: 8, head_dim: null, max_position_embeddings: 131072,
      tie_word_embeddings: false, attention_bias: false, use_qk_norm: false, n_routed_experts: 128,
      num_experts_per_tok: 8, moe_intermediate_size: 1408, n_shared_experts: 1, first_k_dense_replace: 1,
+     n_group: 1, topk_group: 1,
      num_nextn_predict_layers: null}
   fixed: {output_bias: false}
 

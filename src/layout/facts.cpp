@@ -33,10 +33,10 @@ int expert_ranks_per_domain(const Job& job, const Layout& l) {
 
 }  // namespace
 
-std::span<const Fact> facts() {
+std::span<const RuleFact> facts() {
   using J = const Job&;
   using L = const Layout&;
-  static const std::vector<Fact> kFacts{
+  static const std::vector<RuleFact> kFacts{
       {"attention_sinks", [](J job, L) { return said(job.model.attention_sinks); }, kYesOrNo},
       {"attention", [](J job, L) { return said(job.options.attention); }, choices_of<AttentionKernel>()},
       {"loss", [](J job, L) { return said(job.options.loss); }, choices_of<Loss>()},

@@ -10,7 +10,7 @@
 
 namespace meshplan {
 
-struct Fact {
+struct RuleFact {
   std::string_view name;
   std::string (*value)(const Job&, const Layout&);  // as a rule spells it; a yes or no is "true" or "false"
   std::vector<std::string_view> choices;            // the values that a rule may name; empty: any
@@ -20,7 +20,7 @@ struct Fact {
   bool settled_early = true;
 };
 
-std::span<const Fact> facts();
+std::span<const RuleFact> facts();
 
 bool holds(const Condition& condition, const Job& job, const Layout& layout);
 

@@ -86,7 +86,7 @@ Traits read_words(const Node* list, std::vector<Condition>& conditions) {
   for (const Spelling& spelling : spellings()) words.emplace_back(spelling.word);
   Traits traits = 0;
   for (const Node& item : list->as_list()) {
-    const auto fact = std::ranges::find(facts(), item.text.substr(0, item.text.find(' ')), &Fact::name);
+    const auto fact = std::ranges::find(facts(), item.text.substr(0, item.text.find(' ')), &RuleFact::name);
     if (fact == facts().end()) {
       traits |= spellings()[item.as_one_of(words)].bit;
     } else {

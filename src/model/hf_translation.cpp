@@ -133,7 +133,10 @@ class HfTranslator {
     const auto first_sparse = std::find(sparse.begin(), sparse.end(), true);
     if (first_sparse == sparse.end() || copy("experts", count, 0, kMaxExperts) == 0) return;
     needed("top_k", {"num_experts_per_tok", "experts_per_token"}, kMaxExperts);
-    if (number("n_group", 1, 0) > 1 && copy("groups_per_token", {"topk_group"}, 1, kMaxExperts) > 0)
+    // A class's default groups may not suit a config that sets only its number of experts.
+    const int groups = number("n_group", 0, 0);
+    if (groups > 1 && number("n_routed_experts", 0, 0) % groups == 0 &&
+        copy("groups_per_token", {"topk_group"}, 1, kMaxExperts) > 0)
       copy("expert_groups", {"n_group"}, 1, kMaxExperts);
     const int width = needed(
         "expert_ffn",

@@ -16,7 +16,7 @@ State state_of_one_parameter(const std::string& settings) {
 
 double bytes_per_parameter(const std::string& settings) {
   const State state = state_of_one_parameter(settings);
-  return (state.weights + state.gradients + state.optimizer).value();
+  return (state.weights + state.gradients + state.optimizer + state.stepping).value();
 }
 
 }  // namespace
@@ -30,6 +30,19 @@ TEST_CASE("bytes per parameter are those of Megatron's distributed-optimizer gui
   CHECK(bytes_per_parameter("sharding: none, precision: fp32") == 16);
   CHECK(bytes_per_parameter("sharding: zero1, precision: fp32") == Approx(8 + 8 / d));
   CHECK(bytes_per_parameter("sharding: zero1, optimizer_precision: bf16") == Approx(6 + 6 / d));
+}
+
+TEST_CASE("a precision-aware optimizer keeps whole master weights under an FP8 recipe") {
+  const std::string aware = "grad_precision: bf16, optimizer_precision: bf16, precision: ";
+  CHECK(state_of_one_parameter(aware + "fp8").optimizer == Bytes(8.0 / 16));
+  CHECK(state_of_one_parameter(aware + "fp8").stepping == Bytes{});
+  CHECK(state_of_one_parameter(aware + "fp8-block").stepping == Bytes(4.0 / 16));
+}
+
+TEST_CASE("torchtitan's offload takes weights and gradients to the host too") {
+  const State state = state_of_one_parameter("stack: torchtitan, offload: optimizer");
+  CHECK(state.weights + state.gradients + state.optimizer == Bytes{});
+  CHECK(state.host == Bytes(16.0 / 16));
 }
 
 TEST_CASE("each ZeRO stage shards one more term, over DP and CP together") {
@@ -47,7 +60,7 @@ TEST_CASE("experts are sharded over their own data-parallel group") {
 TEST_CASE("offloading moves the optimizer's state, and a forward pass needs weights alone") {
   const State offloaded = state_of_one_parameter("offload: optimizer");
   CHECK(offloaded.optimizer == Bytes{});
-  CHECK(offloaded.host == Bytes(12.0 / 16));
+  CHECK(offloaded.host == Bytes(16.0 / 16));  // with an FP32 gradient
   CHECK(bytes_per_parameter("forward_only: true") == 2);
 }
 
