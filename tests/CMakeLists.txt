@@ -54,6 +54,13 @@ add_executable(test_fuzz fuzz/replay_test.cpp fuzz/targets.cpp)
 target_link_libraries(test_fuzz PRIVATE test_main ${previous})
 add_test(NAME fuzz_seeds COMMAND test_fuzz)
 
+# A deprecated name is still a promise.
+file(GLOB sources CONFIGURE_DEPENDS package/released/*.cpp)
+add_executable(test_released ${sources})
+target_link_libraries(test_released PRIVATE test_main ${previous})
+target_compile_options(test_released PRIVATE -Wno-deprecated-declarations)
+add_test(NAME released COMMAND test_released)
+
 set(check_layers -P ${PROJECT_SOURCE_DIR}/src/cmake/check_layers.cmake)
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} ${check_layers})
 file(CONFIGURE OUTPUT tangled/src/core/up.cpp CONTENT "#include \"meshplan/search/search.hpp\"\n#include \"launch/draft.hpp\"\n")

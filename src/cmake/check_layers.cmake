@@ -35,3 +35,12 @@ foreach(folder IN LISTS folders)
     message(SEND_ERROR "${folder} is not a module in src/cmake/modules.cmake")
   endif()
 endforeach()
+
+# Whatever is under include/ is installed, and is then a promise to users.
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/released_headers.txt released)
+file(GLOB_RECURSE headers RELATIVE ${ROOT}/include/meshplan ${ROOT}/include/*)
+foreach(header IN LISTS headers)
+  if(NOT header IN_LIST released AND NOT header MATCHES "^api/")
+    message(SEND_ERROR "include/meshplan/${header} would be installed: move it to src/ or to api/")
+  endif()
+endforeach()
