@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 
 #include "check_plan.hpp"
 #include "fingerprints.hpp"
@@ -49,8 +48,7 @@ LoadedPlan load_plan(const std::string& path, const std::optional<Node>& calibra
 // An update replaces a damaged lock, such as one with a merge conflict, but never one in a newer format.
 std::optional<Baseline> load_baseline(const std::string& plan_path, bool update) {
   const std::string path = lock_path(plan_path);
-  std::error_code ignored;
-  if (!std::filesystem::exists(path, ignored)) return std::nullopt;
+  if (!files().exists(path)) return std::nullopt;
   Node document;
   try {
     document = read_document(path);
@@ -104,7 +102,9 @@ CheckResult check_plans(const std::vector<std::string>& paths, const Catalog& ca
   CheckOptions for_each_plan = options;
   if (count > 1) for_each_plan.threads = 1;
   std::atomic<int> done = 0;
+  FileSource& source = files();
   Workers(options.threads).for_each(count, [&](std::size_t i) {
+    const UsingFiles same_files(source);
     PlanCheck& check = result.plans[i];
     if (!check.error.empty()) return;
     noting_errors(check, [&] {

@@ -5,6 +5,7 @@
 
 #include "meshplan/capacity/baseline.hpp"
 #include "meshplan/capacity/plan_file.hpp"
+#include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 #include "plan_keys.hpp"
 
@@ -46,8 +47,7 @@ FileKind kind_of(const Node& document) {
 }
 
 FileKind kind_of_file(const std::string& path) {
-  std::error_code error;
-  if (!fs::is_regular_file(path, error)) return FileKind::kPlan;  // a pipe can be read only once
+  if (!files().is_file(path)) return FileKind::kPlan;  // a pipe can be read only once
   try {
     return kind_of(read_document(path));
   } catch (const InputError&) {
@@ -58,22 +58,18 @@ FileKind kind_of_file(const std::string& path) {
 
 // Each folder is walked once, however many links lead to it. One that cannot be read is listed, to be
 // refused.
-void list_documents(const fs::path& folder, std::set<fs::path>& walked, std::vector<std::string>& files) {
+void list_documents(const fs::path& folder, std::set<fs::path>& walked, std::vector<std::string>& listed) {
+  if (!walked.insert(files().canonical(folder) / "").second) return;
   std::error_code error;
-  if (!walked.insert(fs::canonical(folder, error)).second) return;
-  std::vector<fs::directory_entry> entries;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (!entry->path().filename().string().starts_with('.')) entries.push_back(*entry);
-  }
-  if (error) files.push_back(folder.string());
-  std::ranges::sort(entries);
-  for (const fs::directory_entry& entry : entries) {
-    const std::string extension = lower_case(entry.path().extension().string());
-    if (entry.is_directory(error)) {
-      list_documents(entry.path(), walked, files);
+  const std::vector<std::string> names = files().list(folder, error);
+  if (error) listed.push_back(folder);
+  for (const std::string& name : names) {
+    const std::string path = folder / name;
+    const std::string extension = lower_case(fs::path(name).extension().string());
+    if (files().is_folder(path)) {
+      list_documents(path, walked, listed);
     } else if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
-      const std::string path = entry.path().string();
-      files.push_back(path.starts_with("./") ? path.substr(2) : path);
+      listed.push_back(path.starts_with("./") ? path.substr(2) : path);
     }
   }
 }
@@ -85,16 +81,15 @@ FoundPlans find_plans(const std::vector<std::string>& paths) {
   std::set<fs::path> seen;
   std::set<fs::path> folders;
   for (const std::string& path : paths) {
-    std::error_code error;
-    const bool walked = fs::is_directory(path, error);
-    std::vector<std::string> files;
+    const bool walked = files().is_folder(path);
+    std::vector<std::string> listed;
     if (walked) {
-      list_documents(path, folders, files);
-    } else if (!path.ends_with(kLockSuffix) || !fs::exists(path, error)) {
-      files.push_back(path);
+      list_documents(path, folders, listed);
+    } else if (!path.ends_with(kLockSuffix) || !files().exists(path)) {
+      listed.push_back(path);
     }
-    for (std::string& file : files) {
-      if (!seen.insert(fs::absolute(file, error).lexically_normal()).second) continue;
+    for (std::string& file : listed) {
+      if (!seen.insert(files().absolute(file).lexically_normal()).second) continue;
       const FileKind kind = kind_of_file(file);
       const bool is_plan = kind == FileKind::kPlan || (kind == FileKind::kOther && !walked);
       (is_plan ? found.plans : found.skipped).push_back(std::move(file));

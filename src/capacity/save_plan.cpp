@@ -25,17 +25,14 @@ bool is_a_choice(std::string_view key, const Model& model, const Layout& layout)
 
 // A built-in name stays. A path is spelt from the plan's folder, in a way that no name is.
 std::string as_seen_from(const std::string& plan_path, const std::string& reference) {
-  namespace fs = std::filesystem;
-  std::error_code error;
   const bool may_be_name = reference.find('/') == std::string::npos;
-  if (may_be_name && !fs::is_regular_file(reference, error)) return reference;
-  if (fs::is_fifo(reference, error))
+  if (may_be_name && !files().is_file(reference)) return reference;
+  if (files().has(reference, FileSource::Type::fifo))
     throw InputError({plan_path}, "cannot name " + reference + ", a pipe that is gone once it has been read");
-  const fs::path folder = fs::absolute(relative_to(plan_path, "."), error);
-  const fs::path file = fs::absolute(reference, error);
+  const std::filesystem::path folder = files().canonical(relative_to(plan_path, "."));
+  const std::filesystem::path file = files().absolute(reference);
   // Only the folder is resolved: a link to the file, as in a Hugging Face cache, is what the user named.
-  const fs::path between = fs::relative(file.parent_path(), folder, error);
-  return error ? file.string() : (between / file.filename()).string();
+  return files().canonical(file.parent_path()).lexically_relative(folder) / file.filename();
 }
 
 Node saved_job(const std::string& path, const Node& settings, const Job& job) {

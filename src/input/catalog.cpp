@@ -87,9 +87,8 @@ class Opener {
 
   [[nodiscard]] bool is_open(const ShelfEntry& entry) const {
     return std::any_of(chain_.begin(), chain_.end(), [&](const std::string& source) {
-      std::error_code error;
       return source == entry.source ||
-             (entry.built_in_text.empty() && std::filesystem::equivalent(source, entry.source, error));
+             (entry.built_in_text.empty() && files().canonical(source) == files().canonical(entry.source));
     });
   }
 
@@ -100,28 +99,26 @@ class Opener {
       return reference.where.line > 0 ? relative_to(reference.where.source, path) : path;
     };
     const std::string path = resolved(typed);
-    std::error_code error;
-    const bool exists = std::filesystem::exists(path, error);
 
     // "owner/name" is a Hub name unless there is such a folder: a mistyped path must not become a built-in.
     const auto slashes = std::count(typed.begin(), typed.end(), '/');
     const bool hub_name = kind_ == DescriptorKind::kModel && slashes == 1 && typed.find_first_of("./~") > 0 &&
-                          !std::filesystem::exists(resolved(typed.substr(0, typed.find('/'))), error);
+                          !files().exists(resolved(typed.substr(0, typed.find('/'))));
     const bool may_be_name = !has_descriptor_extension(typed) && (slashes == 0 || hub_name);
     if (const ShelfEntry* entry = may_be_name ? find_name(typed) : nullptr) return {*entry, true};
-    if (exists) return {file_entry(path, reference), false};
+    if (files().exists(path)) return {file_entry(path, reference), false};
     if (may_be_name) fail_unknown(reference);
+    std::error_code error;
+    const bool hidden = files().type(path, error) == FileSource::Type::none;
     reference.fail(fmt::format("cannot read '{}': {}", path,
-                               error ? lower_case(error.message()) : "there is no such file"));
+                               hidden ? lower_case(error.message()) : "there is no such file"));
   }
 
   [[nodiscard]] ShelfEntry file_entry(const std::string& path, const Node& reference) const {
-    std::error_code error;
-    if (!std::filesystem::is_directory(path, error)) return {printable(file_stem(path)), path};
+    if (!files().is_folder(path)) return {printable(file_stem(path)), path};
     const std::filesystem::path config = std::filesystem::path(path) / "config.json";
     if (kind_ != DescriptorKind::kModel) reference.fail(fmt::format("'{}' is a folder, not a file", path));
-    if (!std::filesystem::exists(config, error))
-      reference.fail(fmt::format("the folder '{}' has no config.json", path));
+    if (!files().exists(config)) reference.fail(fmt::format("the folder '{}' has no config.json", path));
     return {"config", config.string()};
   }
 
@@ -175,8 +172,7 @@ class Opener {
 Catalog::Catalog(std::vector<std::string> folders) : folders_(std::move(folders)) {
   std::erase(folders_, "");
   for (const std::string& folder : folders_) {
-    std::error_code error;
-    if (!std::filesystem::is_directory(folder, error)) {
+    if (!files().is_folder(folder)) {
       throw InputError(fmt::format("MESHPLAN_PATH names '{}', which is not a folder", printable(folder)));
     }
   }

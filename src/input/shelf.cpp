@@ -72,16 +72,10 @@ std::vector<ShelfEntry> built_in_entries(DescriptorKind kind) {
 
 std::vector<std::string> descriptor_files(const std::filesystem::path& folder) {
   std::vector<std::string> paths;
-  std::error_code error;
-  for (std::filesystem::directory_iterator file(folder, error), end; !error && file != end;
-       file.increment(error)) {
-    std::error_code ignored;
-    const std::string name = file->path().filename().string();
-    if (!name.starts_with('.') && has_descriptor_extension(name) && file->is_regular_file(ignored)) {
-      paths.push_back(file->path().string());
-    }
+  std::error_code ignored;
+  for (const std::string& name : files().list(folder, ignored)) {
+    if (has_descriptor_extension(name) && files().is_file(folder / name)) paths.push_back(folder / name);
   }
-  std::sort(paths.begin(), paths.end());
   return paths;
 }
 

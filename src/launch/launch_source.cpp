@@ -83,7 +83,7 @@ Candidate likeliest_launch(const ShellScript& script, const std::string& path, R
 std::optional<std::string> named_file(const std::string& script, const std::string& name) {
   const std::string base = std::filesystem::path(spelled_out(name)).filename().string();
   for (const std::string& path : {relative_to(script, name), name, relative_to(script, base)}) {
-    if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) return path;
+    if (files().is_file(path)) return path;
   }
   return std::nullopt;
 }

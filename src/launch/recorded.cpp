@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <filesystem>
 
+#include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 #include "reading.hpp"
 
@@ -53,9 +53,7 @@ Node read_recorded(std::string_view script, const std::string& path) {
     std::string value(trimmed(record.substr(colon + 1)));
     if (value.starts_with('"'))
       value = parse_json(fmt::format("[{}]", value), to_string(where)).children.front().text;
-    std::error_code ignored;
-    const bool found_from_here =
-        value.find_first_of("./") != std::string::npos && std::filesystem::exists(value, ignored);
+    const bool found_from_here = value.find_first_of("./") != std::string::npos && files().exists(value);
     put_node(settings, Node::scalar(key, value, found_from_here ? Location{"a meshplan comment"} : where));
   }
   return settings;

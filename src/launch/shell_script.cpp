@@ -307,9 +307,7 @@ class ShellWalker {
     const std::filesystem::path named(without_unknowns(command.words[1]));
     const std::string path = relative_to(
         state_.source, has_unknown(command.words[1]) ? named.relative_path().string() : named.string());
-    std::error_code ignored;
-    if ((named.is_absolute() && !has_unknown(command.words[1])) ||
-        !std::filesystem::is_regular_file(path, ignored)) {
+    if ((named.is_absolute() && !has_unknown(command.words[1])) || !files().is_file(path)) {
       if (sets_up_software(command.words[1])) return;
       return state_.script.guesses.push_back({Location{state_.source, command.line},
                                               spelled_out(command.words[1]),

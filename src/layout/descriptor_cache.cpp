@@ -1,6 +1,3 @@
-#include <filesystem>
-#include <system_error>
-
 #include "meshplan/input/files.hpp"
 #include "meshplan/layout/settings.hpp"
 
@@ -10,9 +7,7 @@ namespace {
 // The same words can name different files in different folders, while a built-in name is the same anywhere.
 std::string cache_key(const Node& reference) {
   const std::string path = relative_to(reference.where.source, reference.as_text());
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored) ? "file " + path + " as " + reference.text
-                                                : "name " + reference.text;
+  return files().exists(path) ? "file " + path + " as " + reference.text : "name " + reference.text;
 }
 
 template <class Spec, class Load>

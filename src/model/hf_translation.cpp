@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hf_config.hpp"
+#include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
 
@@ -20,8 +21,7 @@ constexpr int kAnyInt = std::numeric_limits<int>::max();
 // Every checkpoint calls its file config.json, so the folder names it. The Hub's cache keeps it in
 // models--OWNER--NAME/snapshots/COMMIT.
 std::string checkpoint_name(const std::string& source, const std::string& otherwise) {
-  std::error_code error;
-  const std::filesystem::path file = std::filesystem::absolute(source, error).lexically_normal();
+  const std::filesystem::path file = files().absolute(source).lexically_normal();
   if (file.extension() != ".json") return otherwise;
   if (file.stem() != "config") return file.stem().string();
   const std::filesystem::path folder = file.parent_path();

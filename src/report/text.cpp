@@ -1,40 +1,25 @@
 #include "meshplan/report/text.hpp"
 
+#include <utf8proc.h>
+
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/text.hpp"
 
 namespace meshplan {
 namespace {
 
-constexpr char32_t kReplacement = 0xFFFD;
+constexpr utf8proc_int32_t kReplacement = 0xFFFD;
 
 struct Character {
-  char32_t code;
+  utf8proc_int32_t code;
   std::size_t bytes;
 };
 
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < bytes) return {kReplacement, 1};
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const unsigned char byte : text.substr(1, bytes - 1)) {
-    if ((byte & 0xC0U) != 0x80) return {kReplacement, 1};
-    code = code << 6U | (byte & 0x3FU);
-  }
-  const bool overlong = (bytes == 3 && code < 0x800) || (bytes == 4 && code < 0x10000);
-  const bool unassignable = (code >= 0xD800 && code <= 0xDFFF) || code > 0x10FFFF;
-  return {overlong || unassignable ? kReplacement : code, bytes};
-}
-
-int columns_of(char32_t code) {
-  const auto within = [code](char32_t low, char32_t high) { return code >= low && code <= high; };
-  if (within(0x300, 0x36F) || within(0x200B, 0x200F)) return 0;
-  const bool wide = within(0x1100, 0x115F) || within(0x2E80, 0xA4CF) || within(0xAC00, 0xD7A3) ||
-                    within(0xF900, 0xFAFF) || within(0xFF00, 0xFF60) || within(0x1F300, 0x1FAFF) ||
-                    within(0x20000, 0x3FFFD);
-  return wide ? 2 : 1;
+  utf8proc_int32_t code = 0;
+  const auto bytes =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return bytes > 0 ? Character{code, static_cast<std::size_t>(bytes)} : Character{kReplacement, 1};
 }
 
 }  // namespace
@@ -54,7 +39,7 @@ int display_width(std::string_view text) {
   int width = 0;
   while (!text.empty()) {
     const auto [code, bytes] = first_character(text);
-    width += columns_of(code);
+    width += code < 0x80 ? 1 : utf8proc_charwidth(code);
     text.remove_prefix(bytes);
   }
   return width;

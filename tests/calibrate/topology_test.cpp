@@ -86,9 +86,11 @@ TEST_CASE("an NCCL topology gives the GPU, its links and the rates of the NICs b
 
 TEST_CASE("a broken topology is refused with its place") {
   using testing::Mentions;
-  CHECK(refusal_of_topology("<system>\n<cpu>\n</system>") == Mentions{"node.txt:3: closes 'system'"});
-  CHECK(refusal_of_topology("<system>\n<cpu numaid=0>") == Mentions{"node.txt:2: the attribute 'numaid'"});
-  CHECK(refusal_of_topology("<system><cpu/>") == Mentions{"'system' is never closed"});
+  CHECK(refusal_of_topology("<system>\n<cpu>\n</system>") ==
+        Mentions{"node.txt:3: is not valid XML: start-end tags mismatch"});
+  CHECK(refusal_of_topology("<system>\n<cpu numaid=0>") ==
+        Mentions{"node.txt:2: is not valid XML: error parsing element attribute"});
+  CHECK(refusal_of_topology("<system><cpu/>") == Mentions{"tags mismatch"});
   CHECK(refusal_of_topology("<system><cpu/></system>") == Mentions{"shows no GPU"});
   CHECK(refusal_of_topology("GPU0 GPU1\nGPU0 X NV4\n") == Mentions{"1 of 2 GPU rows"});
   CHECK(refusal_of_topology("GPU0 GPU1\nGPU0 X NVX\n") == Mentions{"node.txt:2: 'NVX' is not a connection"});

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "meshplan/input/catalog.hpp"
 #include "support/support.hpp"
 
 namespace meshplan {
@@ -18,6 +19,28 @@ namespace fs = std::filesystem;
 using testing::error_of;
 using testing::Mentions;
 using testing::ScratchDir;
+
+TEST_CASE("with another source in use, the disk is neither read nor written") {
+  const ScratchDir dir;
+  const std::string on_disk = dir.write("a.yaml", "disk");
+  MemoryFiles memory({{"team/gpus/ours.yaml", "extends: ../../base.yaml\r\nsms: 2\r\n"},
+                      {"/base.yaml", "sms: 1\npower: 3 W"},
+                      {"team/.hidden", ""},
+                      {"team-b/x", ""}});
+  {
+    const UsingFiles using_memory(memory);
+    CHECK(error_of([&] { return read_text(on_disk); }) == Mentions{"no such file"});
+    const Node gpu = Catalog({"team"}).open(DescriptorKind::kGpu, Node::scalar("gpu", "ours", {})).document;
+    CHECK(gpu.find("sms")->text == "2");
+    CHECK(gpu.find("power")->text == "3 W");
+    std::error_code error;
+    CHECK(files().list("./team/", error) == std::vector<std::string>{"gpus"});
+    CHECK(error_of([] { return read_text("base.yaml", 4); }) == Mentions{"larger than the limit"});
+    write_text(on_disk, "memory");
+  }
+  CHECK(memory.contents().at(on_disk) == "memory");
+  CHECK(read_text(on_disk) == "disk");
+}
 
 TEST_CASE("a file that cannot be read says why") {
   const ScratchDir dir;

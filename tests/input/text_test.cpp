@@ -27,11 +27,29 @@ TEST_CASE("every encoding of one text decodes to the same UTF-8") {
   CHECK(decode_text("latency: 5 \xb5s\nname: Z\xfcrich\n", "f") == clean);
   for (const bool big_endian : {false, true}) {
     CHECK(decode_text(as_utf16(u"\ufefflatency: 5 µs\r\nname: Zürich\r\n", big_endian), "f") == clean);
-    CHECK(decode_text(as_utf16(u"latency: 5 µs\nname: Zürich\n", big_endian), "f") == clean);
+    CHECK(error_of([&] { return decode_text(as_utf16(u"latency: 5 µs\n", big_endian), "f"); }) ==
+          Mentions{"UTF-16 without a byte-order mark"});
     CHECK(decode_text(as_utf16(u"\ufeff€🦙", big_endian), "f") == "€🦙");
   }
   CHECK(decode_text("\xff\xfe\0\0a\0\0\0"s, "f") == "a");
   CHECK(decode_text("\x80 \x93x\x94", "f") == "€ “x”");
+}
+
+TEST_CASE("one character that is not ASCII is enough to tell UTF-8 from Windows-1252") {
+  for (const auto& [utf8, windows] : std::vector<std::pair<std::string, std::string>>{{"µ", "\xb5"},
+                                                                                      {"ü", "\xfc"},
+                                                                                      {"é", "\xe9"},
+                                                                                      {"ñ", "\xf1"},
+                                                                                      {"Å", "\xc5"},
+                                                                                      {"’", "\x92"},
+                                                                                      {"×", "\xd7"}}) {
+    for (const std::string& before : {"a: "s, std::string(100'000, ' ') + "latency: 5 "}) {
+      CHECK(decode_text(before + utf8 + "s\n", "f").substr(before.size()) == utf8 + "s\n");
+      CHECK(decode_text(before + windows + "s\n", "f").substr(before.size()) == utf8 + "s\n");
+    }
+  }
+  CHECK(decode_text("模型: 1", "f") == "模型: 1");
+  CHECK(decode_text("██████\xe2\x96 step 2", "f") == "██████\ufffd\ufffd step 2");
 }
 
 TEST_CASE("line ends and invisible characters are mended") {

@@ -7,9 +7,8 @@
 
 namespace meshplan {
 
-// Bytes in UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark and with any line ends, as
-// UTF-8 with "\n" line ends, plain spaces and no terminal colours. Throws InputError for a file that is not
-// text.
+// Bytes in UTF-8 or Windows-1252, or in UTF-16 or UTF-32 after a byte-order mark, as UTF-8 with "\n" line
+// ends, plain spaces and no terminal colours. Throws InputError for a file that is not text.
 std::string decode_text(std::string_view bytes, const std::string& source);
 
 // With control characters, other than tabs and line ends, spelled out as "\x1b": safe on a terminal.

@@ -17,23 +17,19 @@ namespace meshplan {
 namespace {
 
 std::vector<std::string> files_under(const std::string& path) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (!fs::is_directory(path, error)) return {path};
+  if (!files().is_folder(path)) return {path};
 
   const std::set<std::string> wanted{".csv", ".log", ".out", ".tsv", ".txt"};
-  std::vector<std::string> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-    const bool hidden = entry.path().filename().string().starts_with('.');
-    if (!hidden && !entry.is_directory(error) &&
-        wanted.contains(lower_case(entry.path().extension().string()))) {
-      files.push_back(entry.path().string());
-    }
+  std::vector<std::string> found;
+  std::error_code ignored;
+  for (const std::string& name : files().list(path, ignored)) {
+    const std::filesystem::path file = std::filesystem::path(path) / name;
+    if (!files().is_folder(file) && wanted.contains(lower_case(file.extension().string())))
+      found.push_back(file);
   }
-  if (files.empty())
+  if (found.empty())
     throw InputError({path}, fmt::format("the folder has no file ending in {}", fmt::join(wanted, ", ")));
-  std::sort(files.begin(), files.end());
-  return files;
+  return found;
 }
 
 TableFile parse_measurement_tables(const std::string& text, const std::string& path) {
@@ -129,9 +125,7 @@ Measurements read_measurements(const std::vector<std::string>& paths, const Node
   std::set<std::filesystem::path> seen;
   for (const std::string& path : paths) {
     for (const std::string& file : files_under(path)) {
-      std::error_code no_such_path;  // as for a pipe, which can be read all the same
-      const std::filesystem::path identity = std::filesystem::canonical(file, no_such_path);
-      if (no_such_path || seen.insert(identity).second) add_file(file, op, all);
+      if (seen.insert(files().canonical(file)).second) add_file(file, op, all);
     }
   }
   return all;

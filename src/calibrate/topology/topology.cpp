@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "calibrate/devices.hpp"
 #include "calibrate/topology/node_topology.hpp"
 #include "calibrate/yaml_text.hpp"
 #include "meshplan/hardware/cluster.hpp"
+#include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 
 namespace meshplan {
@@ -48,9 +48,8 @@ class Drafter {
     draft_.base = base_.name;
     draft_.yaml = fmt::format("# Drafted from {}. Check each line marked ASSUMED.\n",
                               in_quotes(source.substr(source.rfind('/') + 1)));
-    const bool is_file = base_.reference != base_.name && std::filesystem::exists(base_.reference);
-    line("extends: " +
-             yaml_text(is_file ? std::filesystem::absolute(base_.reference).string() : base_.reference),
+    const bool is_file = base_.reference != base_.name && files().exists(base_.reference);
+    line("extends: " + yaml_text(is_file ? files().absolute(base_.reference).string() : base_.reference),
          choice.evidence, fmt::format("{}: {}", base_.gpu.name, choice.reason));
     line(fmt::format("gpus_per_node: {}", node_.gpus), Evidence::kSeen,
          fmt::format("{} GPUs a node", node_.gpus));

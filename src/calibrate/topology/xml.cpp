@@ -3,114 +3,47 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <pugixml.hpp>
 
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
 
 namespace meshplan {
-namespace {
-
-class XmlReader {
- public:
-  XmlReader(std::string_view text, const std::string& source) : rest_(text), where_{source, 1} {}
-
-  std::vector<XmlElement> read() && {
-    while (rest_.find('<') != std::string_view::npos) {
-      take(rest_.find('<'));
-      if (skip("<!--")) {
-        take_until("-->");
-      } else if (skip("<?") || skip("<!")) {
-        take_until(">");
-      } else if (skip("</")) {
-        close(trimmed(take_until(">")));
-      } else {
-        open();
-      }
-    }
-    if (!open_.empty()) {
-      const Node& tag = elements_[open_.back()].tag;
-      throw InputError(tag.where, fmt::format("the element {} is never closed", in_quotes(tag.key)));
-    }
-    return std::move(elements_);
-  }
-
- private:
-  std::string_view take(std::size_t length) {
-    const std::string_view taken = rest_.substr(0, length);
-    where_.line += static_cast<int>(std::ranges::count(taken, '\n'));
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  bool skip(std::string_view start) { return rest_.starts_with(start) && !take(start.size()).empty(); }
-  void skip_spaces() { take(rest_.find_first_not_of(" \t\r\n")); }
-
-  std::string_view take_until(std::string_view end) {
-    const std::size_t length = rest_.find(end);
-    if (length == std::string_view::npos) throw InputError(where_, "the file ends before " + in_quotes(end));
-    const std::string_view taken = take(length);
-    take(end.size());
-    return taken;
-  }
-
-  std::string take_name() {
-    if (++values_ > kMaxValues) {
-      throw InputError(where_,
-                       fmt::format("has more than {} tags and attributes", format_integer(kMaxValues)));
-    }
-    const std::string_view name = take(rest_.find_first_of(" \t\r\n=/<>\"'"));
-    if (name.empty()) throw InputError(where_, "a tag is broken or cut short here");
-    return printable(name);
-  }
-
-  Node take_attribute() {
-    const std::string name = take_name();
-    skip_spaces();
-    const bool assigned = skip("=");
-    skip_spaces();
-    const std::string_view quote = take(1);
-    if (!assigned || (quote != "\"" && quote != "'")) {
-      throw InputError(where_, fmt::format("the attribute {} has no quoted value", in_quotes(name)));
-    }
-    const Location where = where_;
-    return Node::scalar(name, std::string(take_until(quote)), where);
-  }
-
-  void open() {
-    take(1);
-    XmlElement element{.tag = {.kind = Node::Kind::kMap, .key = take_name(), .where = where_},
-                       .parent = open_.empty() ? -1 : static_cast<int>(open_.back())};
-    for (skip_spaces(); !skip("/>"); skip_spaces()) {
-      if (skip(">")) {
-        open_.push_back(elements_.size());
-        break;
-      }
-      element.tag.children.push_back(take_attribute());
-    }
-    if (open_.size() > kMaxNesting)
-      throw InputError(where_, fmt::format("nests deeper than {}", kMaxNesting));
-    elements_.push_back(std::move(element));
-  }
-
-  void close(std::string_view name) {
-    if (open_.empty() || elements_[open_.back()].tag.key != name) {
-      throw InputError(where_, fmt::format("closes {}, which is not the open element", in_quotes(name)));
-    }
-    open_.pop_back();
-  }
-
-  std::string_view rest_;
-  Location where_;
-  std::vector<XmlElement> elements_;
-  std::vector<std::size_t> open_;
-  std::size_t values_ = 0;
-};
-
-}  // namespace
 
 std::vector<XmlElement> parse_xml(std::string_view text, const std::string& source) {
-  return XmlReader(text, source).read();
+  Location where{source, 1};
+  std::size_t counted = 0;
+  const auto move_to = [&](std::ptrdiff_t offset) {
+    const std::string_view passed = text.substr(counted, static_cast<std::size_t>(offset) - counted);
+    where.line += static_cast<int>(std::ranges::count(passed, '\n'));
+    counted += passed.size();
+    return where;
+  };
+  if (std::ranges::count_if(text, [](char c) { return c == '<' || c == '='; }) > std::ptrdiff_t{kMaxValues})
+    throw InputError({source}, "has more than " + format_integer(kMaxValues) + " tags and attributes");
+  pugi::xml_document document;
+  const auto parsed =
+      document.load_buffer(text.data(), text.size(), pugi::parse_escapes, pugi::encoding_utf8);
+  if (!parsed)
+    throw InputError(move_to(parsed.offset), "is not valid XML: " + lower_case(parsed.description()));
+
+  std::vector<XmlElement> elements;
+  const auto add_children = [&](auto& self, pugi::xml_node parent, int index, std::size_t depth) -> void {
+    if (depth > kMaxNesting) throw InputError(where, fmt::format("nests deeper than {}", kMaxNesting));
+    for (const pugi::xml_node element : parent) {
+      if (element.type() != pugi::node_element) continue;
+      Node tag{.kind = Node::Kind::kMap,
+               .key = printable(element.name()),
+               .where = move_to(element.offset_debug())};
+      for (const pugi::xml_attribute attribute : element.attributes())
+        tag.children.push_back(Node::scalar(printable(attribute.name()), attribute.value(), where));
+      elements.push_back({std::move(tag), index});
+      self(self, element, static_cast<int>(elements.size()) - 1, depth + 1);
+    }
+  };
+  add_children(add_children, document, -1, 0);
+  return elements;
 }
 
 }  // namespace meshplan

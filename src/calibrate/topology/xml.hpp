@@ -1,4 +1,4 @@
-// The tags and attributes of an XML document. Text, entities and namespaces are not read.
+// The tags and attributes of an XML document. Text and namespaces are not read.
 #pragma once
 
 #include <string>
