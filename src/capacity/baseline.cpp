@@ -123,6 +123,7 @@ std::string lock_text(const Baseline& baseline) {
   lock.children = {Node::scalar("version", "1", {}), Node::scalar("meshplan", baseline.inputs.meshplan, {}),
                    inputs};
   add_section(lock, "job", baseline.inputs.job);
+  if (baseline.recommended) lock.children.push_back(Node::scalar("recommended", "true", {}));
   add_section(lock, "layout", baseline.layout);
   add_section(lock, "results", results);
   add_section(lock, "time_s", baseline.time_s);
@@ -141,6 +142,7 @@ Baseline read_lock(const Node& document) {
                     .metrics = read_metrics(fields.required("results")),
                     .time_s = read_section<double>(fields.required("time_s")),
                     .memory_gib = read_section<double>(fields.required("memory_gib"))};
+  if (const Node* recommended = fields.optional("recommended")) baseline.recommended = recommended->as_bool();
   fields.finish();
   return baseline;
 }

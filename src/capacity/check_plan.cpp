@@ -26,12 +26,19 @@ Evaluation evaluate_pinned(const LoadedPlan& plan, bool any_stack) {
   }
 }
 
-Evaluation evaluate_searched(const Job& job, const Requirements& limits, const SearchOptions& options) {
+std::optional<Estimate> recommended_estimate(const Job& job, const SearchOptions& options) {
+  const std::optional<Recommendation> best = recommend(job, options);
+  return best ? std::optional(best->estimate) : std::nullopt;
+}
+
+Evaluation evaluate_searched(const Job& job, const Requirements& limits, const SearchOptions& options,
+                             bool by_speed_alone) {
+  const auto choose = by_speed_alone ? fastest : recommended_estimate;
   if (const Job roomy = with_required_headroom(job, limits); roomy.memory_margin > job.memory_margin) {
-    if (const std::optional<Estimate> best = fastest(roomy, options))
+    if (const std::optional<Estimate> best = choose(roomy, options))
       return {.estimate = estimate(job, best->layout)};
   }
-  if (std::optional<Estimate> best = fastest(job, options)) return {.estimate = std::move(best)};
+  if (std::optional<Estimate> best = choose(job, options)) return {.estimate = std::move(best)};
   SearchResult result = search(job, options);
   if (!result.closest) return {.why_invalid = result.why_none_valid};
   return {.estimate = std::move(result.closest->estimate), .fewest_gpus = result.fewest_gpus};
@@ -88,30 +95,55 @@ std::optional<Estimate> better_layout(const Job& job, const std::optional<Estima
                                       SearchOptions options) {
   options.pins = {};
   const Verdict verdict = own ? own->memory.verdict : Verdict::kOom;
-  std::optional<Estimate> best =
-      verdict == Verdict::kFits ? fastest_safe(job, options) : fastest(job, options);
-  if (!best || verdict == Verdict::kOom) return best;
-  return best->step_time < own->step_time * (1 - kLeastSuggestedGain) ? best : std::nullopt;
+  options.allow_tight = verdict == Verdict::kTight;
+  const std::optional<Recommendation> best = recommend(job, options);
+  if (!best) return std::nullopt;
+  if (verdict == Verdict::kOom) return best->estimate;
+  const bool is_riskier =
+      best->estimate.memory.verdict > verdict ||
+      (best->ground == Recommendation::Ground::kUnproven && unproven_choices(job, own->layout).empty());
+  if (is_riskier || best->estimate.step_time >= own->step_time * (1 - kLeastSuggestedGain))
+    return std::nullopt;
+  return best->estimate;
+}
+
+SearchOptions search_options_of(const Node& settings, int threads) {
+  const auto is_on = [&](std::string_view key) {
+    return settings.find(key) != nullptr && settings.find(key)->as_bool();
+  };
+  SearchOptions options{
+      .pins = read_pins(settings), .top = 1, .threads = threads, .any_stack = is_on("any_stack")};
+  options.allow_tight = is_on("allow_tight");
+  return options;
 }
 
 }  // namespace
 
 std::optional<Baseline> check_plan(const LoadedPlan& plan, const CheckOptions& options, PlanCheck& check) {
   const Job& job = plan.job;
-  const Node* lifted = plan.file.settings.find("any_stack");
-  const SearchOptions search_options{.pins = read_pins(plan.file.settings),
-                                     .top = 1,
-                                     .threads = options.threads,
-                                     .any_stack = lifted != nullptr && lifted->as_bool()};
+  const SearchOptions search_options = search_options_of(plan.file.settings, options.threads);
   const bool pinned = pins_one_layout(plan.file.settings, job.model);
-  const Evaluation evaluation = pinned ? evaluate_pinned(plan, search_options.any_stack)
-                                       : evaluate_searched(job, plan.file.require, search_options);
+
+  // A lock of the fastest layout is held against the fastest, until an update moves it to the recommended
+  // one.
+  const bool by_speed_alone =
+      check.baseline && !check.baseline->recommended && !options.update &&
+      check.baseline->inputs.fingerprints[PlanInput::kPins] == plan.inputs.fingerprints[PlanInput::kPins];
+  const Evaluation evaluation =
+      pinned ? evaluate_pinned(plan, search_options.any_stack)
+             : evaluate_searched(job, plan.file.require, search_options, by_speed_alone);
 
   if (!evaluation.estimate) judge_invalid(plan, evaluation.why_invalid, check);
   check.job = job;
   check.assumptions = plan.assumptions;
   check.estimate = evaluation.estimate;
   if (check.baseline) check.changes = input_changes(check.baseline->inputs, plan.inputs);
+  if (!pinned && by_speed_alone && check.estimate &&
+      (check.estimate->memory.verdict == Verdict::kTight ||
+       !unproven_choices(job, check.estimate->layout).empty())) {
+    check.changes.push_back(
+        {"meshplan", "its lock is of the fastest layout; --update moves it to the recommended one"});
+  }
   if (options.suggest && search_options.pins != LayoutPins{}) {
     check.suggestion =
         better_layout(with_required_headroom(job, plan.file.require), check.estimate, search_options);
@@ -125,6 +157,7 @@ std::optional<Baseline> check_plan(const LoadedPlan& plan, const CheckOptions& o
   if (fits) judge_requirements(plan.file.require, metrics, check);
 
   Baseline present = baseline_of(plan.inputs, job, *check.estimate, metrics);
+  present.recommended = !pinned;
   if (check.baseline) {
     check.layout_change = entry_changes(check.baseline->layout, present.layout);
     check.movements = movements(*check.baseline, present, plan.file.tolerance, pinned);

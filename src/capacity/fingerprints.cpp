@@ -50,8 +50,8 @@ Fingerprint pins_fingerprint(const Node& settings, const Model& model) {
     const Node* value = settings.find(key.key);
     if (value != nullptr) pins.push_back(fmt::format("{} {}", key.key, lower_case(joined_text(*value))));
   }
-  if (const Node* lifted = settings.find("any_stack"); lifted != nullptr && lifted->as_bool()) {
-    pins.emplace_back("any_stack");
+  for (const char* key : {"any_stack", "allow_tight"}) {
+    if (const Node* on = settings.find(key); on != nullptr && on->as_bool()) pins.emplace_back(key);
   }
   if (pins.empty()) return {};
   const std::string text = fmt::format("{}", fmt::join(pins, ", "));

@@ -51,15 +51,15 @@ std::vector<int> possible_counts(const ResolvedJob& resolved, const SizeOptions&
   Job job = resolved.job;
   const bool batch_follows = fixed_batch_of(resolved) == 0;
   const int step = sizing_step(job.cluster, options);
-  const int first_step = std::min(options.step > 0 ? step : job.cluster.gpus_per_node, options.max_gpus);
+  // Only a limit below one rack is met in nodes, and only one below a node in GPUs.
+  const int unit = step <= options.max_gpus ? step : std::min(job.cluster.gpus_per_node, options.max_gpus);
 
   std::vector<int> counts;
-  for (job.gpus = first_step; job.gpus <= options.max_gpus;) {
+  for (job.gpus = unit; job.gpus <= options.max_gpus; job.gpus += unit) {
     if (batch_follows) job.global_batch = default_batch(job, options.pins);
     // An awkward count must not win by way of a much larger default batch.
     const bool comparable = !batch_follows || job.global_batch <= 1.125 * nominal_batch(job);
     if (comparable && could_be_laid_out(job, options.pins)) counts.push_back(job.gpus);
-    job.gpus = job.gpus < step ? std::min(step, job.gpus + first_step) : job.gpus + step;
   }
   return counts;
 }

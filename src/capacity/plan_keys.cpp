@@ -19,7 +19,8 @@ std::string yaml_scalar(const std::string& text) {
 
 const std::vector<std::string>& plan_keys() {
   static const std::vector<std::string> kKeys = [] {
-    std::vector<std::string> keys{"version", "name", "layout", "any_stack", "require", "tolerance"};
+    std::vector<std::string> keys{"version",     "name",    "layout",   "any_stack",
+                                  "allow_tight", "require", "tolerance"};
     for (const auto* group : {&job_keys(), &layout_keys(), &run_keys()}) {
       for (const SettingKey& key : *group) keys.emplace_back(key.key);
     }

@@ -21,17 +21,35 @@ constexpr int kCountsPerRound = 6;
 // An untried count is taken to use its GPUs at most this much better than the best of those near it.
 constexpr double kHopedGain = 1.01;
 
-// The count of the first point with the least `measure` among those that `qualifies`; 0 if none does.
-template <class Qualifies, class Measure>
-int least(const std::vector<SizePoint>& curve, Qualifies qualifies, Measure measure) {
+double count_of(const SizePoint& point) { return point.gpus; }
+double slowness(const SizePoint& point) { return -point.run.tokens_per_s; }
+double gpu_seconds_a_token(const SizePoint& point) { return point.gpus / point.run.tokens_per_s; }
+int gpus_of(const SizePoint* point) { return point != nullptr ? point->gpus : 0; }
+
+// The first point with the least `burden` among those that meet the goal; a risky one only if all are.
+const SizePoint* least(const std::vector<SizePoint>& curve, const SizeGoal& goal,
+                       double (*burden)(const SizePoint&)) {
+  const auto rank = [&](const SizePoint& point) { return std::pair(point.risky, burden(point)); };
   const SizePoint* best = nullptr;
   for (const SizePoint& point : curve) {
-    if (qualifies(point) && (best == nullptr || measure(point) < measure(*best))) best = &point;
+    if (point.meets(goal) && (best == nullptr || rank(point) < rank(*best))) best = &point;
   }
-  return best != nullptr ? best->gpus : 0;
+  return best;
 }
 
-double tokens_per_gpu_second(const SizePoint& point) { return point.run.tokens_per_s / point.gpus; }
+// The same across clusters, among the points that each puts forward.
+template <class Burden>
+std::optional<SizeChoice> least_across(const std::vector<ClusterSizing>& clusters, const SizeGoal& goal,
+                                       const SizePoint* (Sizing::*put_forward)(const SizeGoal&) const,
+                                       Burden burden) {
+  const auto rank = [&](const SizeChoice& choice) { return std::pair(choice.point->risky, burden(choice)); };
+  std::optional<SizeChoice> best;
+  for (const ClusterSizing& cluster : clusters) {
+    const SizeChoice choice{&cluster, (cluster.sizing.*put_forward)(goal)};
+    if (choice.point != nullptr && (!best || rank(choice) < rank(*best))) best = choice;
+  }
+  return best;
+}
 
 int where_more_stops_paying(const std::vector<SizePoint>& curve, int largest_tried) {
   for (auto point = curve.begin(); point != curve.end() && point->gpus <= largest_tried / 2; ++point) {
@@ -72,6 +90,7 @@ class Sizer {
     if (sizing_.curve.empty()) return std::move(sizing_);
 
     refine(&Sizer::might_fit_on_fewer);
+    if (!goal.days && !goal.budget) refine(&Sizer::might_have_room_on_fewer);
     if (goal.days) refine(&Sizer::might_meet_days_on_fewer);
     if (goal.budget) refine(&Sizer::might_be_faster_in_budget);
     return std::move(sizing_);
@@ -89,13 +108,17 @@ class Sizer {
     return {sizing_.fewest_that_fit / 2, sizing_.fewest_that_fit - 1};
   }
 
+  [[nodiscard]] Window might_have_room_on_fewer() const {
+    return {sizing_.fewest_that_fit + 1, sizing_.answer_to({})->gpus - 1};
+  }
+
   // No count meets the days with fewer GPU-hours than the most efficient count near it needs.
   [[nodiscard]] Window might_meet_days_on_fewer() const {
     const int anchor = sizing_.fewest_for_days > 0 ? sizing_.fewest_for_days : sizing_.fastest;
-    double gpu_hours = sizing_.at(anchor)->run.gpu_hours;
+    double gpu_hours = sizing_.at(anchor)->slow_run.gpu_hours;
     for (const SizePoint& point : sizing_.curve) {
       const bool near = point.gpus >= anchor / 1.5 && point.gpus <= anchor * 1.5;
-      if (near) gpu_hours = std::min(gpu_hours, point.run.gpu_hours);
+      if (near) gpu_hours = std::min(gpu_hours, point.slow_run.gpu_hours);
     }
     const double fewest = gpu_hours / kHopedGain / (24 * *options_->goal.days);
     const int high = sizing_.fewest_for_days > 0 ? anchor - 1 : options_->max_gpus;
@@ -128,10 +151,16 @@ class Sizer {
 
   [[nodiscard]] std::optional<SizePoint> point_at(int gpus, bool on_grid) const {
     const Job job = with_gpus(*resolved_, gpus, options_->pins).job;
-    std::optional<Estimate> best = (*best_layout_)(job);
+    const std::optional<Estimate> best = (*best_layout_)(job);
     if (!best) return std::nullopt;
-    const TrainingRun run = training_run(job, best->step_time, *assumptions_);
-    return SizePoint{gpus, job.global_batch, std::move(*best), run, 0, on_grid};
+    return SizePoint{
+        .gpus = gpus,
+        .global_batch = job.global_batch,
+        .estimate = *best,
+        .run = training_run(job, best->step_time, *assumptions_),
+        .on_grid = on_grid,
+        .slow_run = training_run(job, best->step_time * (1 + best->band.relative), *assumptions_),
+        .risky = best->memory.verdict == Verdict::kTight && !options_->allow_tight};
   }
 
   void search_counts(const std::vector<int>& counts, bool on_grid) {
@@ -154,27 +183,15 @@ class Sizer {
   void read_answers() {
     const SizeGoal& goal = options_->goal;
     std::vector<SizePoint>& curve = sizing_.curve;
-    const auto any = [](const SizePoint& /*point*/) { return true; };
-    const auto in_time = [&](const SizePoint& point) {
-      return SizeGoal{.days = goal.days}.is_met_by(point.run);
-    };
-    const auto in_budget = [&](const SizePoint& point) {
-      return SizeGoal{.budget = goal.budget}.is_met_by(point.run);
-    };
-    const auto slowness = [](const SizePoint& point) { return -point.run.tokens_per_s; };
-
     sizing_.fewest_that_fit = curve.front().gpus;
-    sizing_.fastest = least(curve, any, slowness);
-    sizing_.cheapest =
-        least(curve, any, [](const SizePoint& point) { return -tokens_per_gpu_second(point); });
-    if (goal.days) {
-      sizing_.fewest_for_days = least(curve, in_time, [](const SizePoint& point) { return point.gpus; });
-    }
-    if (goal.budget) sizing_.fastest_in_budget = least(curve, in_budget, slowness);
+    sizing_.fastest = gpus_of(least(curve, {}, slowness));
+    sizing_.cheapest = gpus_of(sizing_.cheapest_for({}));
+    if (goal.days) sizing_.fewest_for_days = gpus_of(sizing_.answer_to({.days = goal.days}));
+    if (goal.budget) sizing_.fastest_in_budget = gpus_of(sizing_.answer_to({.budget = goal.budget}));
     sizing_.stops_paying = where_more_stops_paying(curve, sizing_.largest_tried);
 
-    const double best = tokens_per_gpu_second(*sizing_.at(sizing_.cheapest));
-    for (SizePoint& point : curve) point.efficiency = tokens_per_gpu_second(point) / best;
+    const double best = gpu_seconds_a_token(std::ranges::min(curve, {}, gpu_seconds_a_token));
+    for (SizePoint& point : curve) point.efficiency = best / gpu_seconds_a_token(point);
   }
 
   const ResolvedJob* resolved_;
@@ -196,10 +213,11 @@ const SizePoint* Sizing::at(int gpus) const {
 }
 
 const SizePoint* Sizing::answer_to(const SizeGoal& goal) const {
-  if (!goal.days) return at(goal.budget ? fastest_in_budget : fewest_that_fit);
-  const auto found =
-      std::ranges::find_if(curve, [&](const SizePoint& point) { return goal.is_met_by(point.run); });
-  return found != curve.end() ? &*found : nullptr;
+  return least(curve, goal, goal.budget && !goal.days ? slowness : count_of);
+}
+
+const SizePoint* Sizing::cheapest_for(const SizeGoal& goal) const {
+  return least(curve, goal, gpu_seconds_a_token);
 }
 
 Job SizeChoice::job() const {
@@ -210,16 +228,17 @@ Job SizeChoice::job() const {
 }
 
 std::optional<SizeChoice> best_choice(const std::vector<ClusterSizing>& clusters, const SizeGoal& goal) {
-  const auto burden = [&](const SizePoint& point) -> double {
+  return least_across(clusters, goal, &Sizing::answer_to, [&](const SizeChoice& choice) -> double {
+    const SizePoint& point = *choice.point;
     if (goal.days) return point.run.cost.value_or(point.gpus);
     return goal.budget ? point.run.days() : point.gpus;
-  };
-  std::optional<SizeChoice> best;
-  for (const ClusterSizing& cluster : clusters) {
-    const SizePoint* point = cluster.sizing.answer_to(goal);
-    if (point != nullptr && (!best || burden(*point) < burden(*best->point))) best = {&cluster, point};
-  }
-  return best;
+  });
+}
+
+std::optional<SizeChoice> cheapest_choice(const std::vector<ClusterSizing>& clusters, const SizeGoal& goal) {
+  return least_across(clusters, goal, &Sizing::cheapest_for, [](const SizeChoice& choice) {
+    return gpu_seconds_a_token(*choice.point) * choice.cluster->assumptions.price.value_or(1);
+  });
 }
 
 Sizing size_job(const ResolvedJob& resolved, const RunAssumptions& assumptions, const SizeOptions& options,
@@ -228,9 +247,12 @@ Sizing size_job(const ResolvedJob& resolved, const RunAssumptions& assumptions, 
 }
 
 Sizing size_job(const ResolvedJob& resolved, const RunAssumptions& assumptions, const SizeOptions& options) {
-  const SearchOptions search_options{.pins = options.pins, .threads = 1, .any_stack = options.any_stack};
-  Sizing sizing =
-      size_job(resolved, assumptions, options, [&](const Job& job) { return fastest(job, search_options); });
+  SearchOptions search_options{.pins = options.pins, .threads = 1, .any_stack = options.any_stack};
+  search_options.allow_tight = options.allow_tight;
+  Sizing sizing = size_job(resolved, assumptions, options, [&](const Job& job) {
+    const std::optional<Recommendation> best = recommend(job, search_options);
+    return best ? std::optional(best->estimate) : std::nullopt;
+  });
   if (sizing.curve.empty() && sizing.largest_tried > 0) {
     sizing.why_none =
         why_nothing_fits(with_gpus(resolved, sizing.largest_tried, options.pins).job, search_options);

@@ -88,13 +88,13 @@ void add_advice(const Invocation& call, Findings& findings) {
   findings.changes =
       in_the_launchs_flags(findings.launch, findings.needs_cure ? cures(job, now) : improvements(job, now));
   if (call.is_on("no_search")) return;
-  const std::optional<Estimate> best = fastest_safe(job);
-  if (!best) return;
-  const Change change = change_to(job, now, *best);
+  const std::optional<Recommendation> best = recommend(job, {});
+  if (!best || best->ground == Recommendation::Ground::kTight) return;
+  const Change change = change_to(job, now, best->estimate);
   const double nearby = findings.changes.empty() ? 0 : findings.changes.front().gain;
   if ((findings.needs_cure && findings.changes.empty()) || change.gain > nearby + kGainWorthALayout) {
     findings.better_layout = change;
-    findings.export_command = exporting_command(findings.launch, best->layout);
+    findings.export_command = exporting_command(findings.launch, best->estimate.layout);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "meshplan/launch/export.hpp"
 #include "meshplan/layout/validity.hpp"
 #include "meshplan/report/job_view.hpp"
+#include "meshplan/report/search_view.hpp"
 #include "output.hpp"
 #include "planning.hpp"
 
@@ -53,7 +54,12 @@ std::optional<Estimate> plan_to_export(const Invocation& call, const Job& job) {
   if (call.is_on("no_search") || (options.top == 1 && pins_everything(call.settings)))
     return estimate(job, read_layout(call.settings, job));
   if (options.top == 1) {
-    if (std::optional<Estimate> winner = fastest(job, options)) return winner;
+    if (nth != nullptr) {
+      if (std::optional<Estimate> winner = fastest(job, options)) return winner;
+    } else if (const std::optional<Recommendation> best = recommend(job, options)) {
+      if (best->ground != Recommendation::Ground::kProven) log_warning(why_recommended(*best));
+      return best->estimate;
+    }
     // Whoever names a layout this closely wants that layout, or the rule against it, even if it does not fit.
     if (pins_each(call.settings, {"tp", "pp", "micro_batch", "recompute"}))
       return estimate(job, read_layout(call.settings, job));
@@ -136,23 +142,26 @@ Command export_command() {
       .name = "export",
       .summary = "Write the script that launches a plan",
       .description =
-          "Prints a shell script that launches the search's winner, its Nth plan or a pinned layout, with "
+          "Prints a shell script that launches the recommended plan, the search's Nth or a pinned layout, "
+          "with "
           "the "
           "framework's config file inside it where one is needed. The search runs on that framework's stack, "
           "and "
           "what the framework cannot run is refused with the reason. `plan diagnose` reads the script back.",
-      .flags = joined({{{"to",
-                         "FRAMEWORK",
-                         "The framework to launch (default: the stack's)",
-                         {kFrameworks.begin(), kFrameworks.end()}},
-                        {"release", "VERSION",
-                         "Plan and write for this release of the framework (default: the current one)"},
-                        {"nth", "N", "Take the search's Nth plan, not its first"},
-                        {"no_search", "", "Take the one layout that `plan estimate` would"},
-                        {"slurm", "", "Write a batch script for sbatch"},
-                        {"out", "FILE", "Write the script to this file"}},
-                       job_flags(),
-                       layout_flags()}),
+      .flags =
+          joined({{{"to",
+                    "FRAMEWORK",
+                    "The framework to launch (default: the stack's)",
+                    {kFrameworks.begin(), kFrameworks.end()}},
+                   {"release", "VERSION",
+                    "Plan and write for this release of the framework (default: the current one)"},
+                   {"nth", "N", "Take the Nth of the search's plans, fastest first, not the recommended one"},
+                   allow_tight_flag(),
+                   {"no_search", "", "Take the one layout that `plan estimate` would"},
+                   {"slurm", "", "Write a batch script for sbatch"},
+                   {"out", "FILE", "Write the script to this file"}},
+                  job_flags(),
+                  layout_flags()}),
       .examples = {{"What do I launch?", "plan export --to megatron --model llama70b --gpus 64"},
                    {"The runner-up, as a batch script",
                     "plan export --to torchtitan --model llama8b --gpus 16 --nth 2 --slurm"},

@@ -19,6 +19,7 @@ SearchOptions search_options(const Invocation& call) {
                         .exhaustive = call.is_on("exhaustive"),
                         .any_stack = call.is_on("any_stack"),
                         .pareto = call.is_on("pareto")};
+  options.allow_tight = call.is_on("allow_tight");
   if (const Node* top = call.find("top")) options.top = top->as_int(1, kMostPlans);
   if (const Node* threads = call.find("threads")) options.threads = threads->as_int(1, kMostThreads);
   return options;
@@ -50,6 +51,10 @@ Timeline tasks_to_draw(const Job& job, const Layout& layout) {
   shorter.global_batch = std::min(enough, micro_batches(job, layout)) * layout.dp * layout.micro_batch;
   if (count_events(shorter, layout, Detail::kPasses) > kMostEvents) return {};
   return timeline(shorter, layout, Detail::kPasses);
+}
+
+Flag allow_tight_flag() {
+  return {"allow_tight", "", "Let a plan be recommended though its memory is tight"};
 }
 
 Flag html_flag() { return {"html", "FILE", "Also write the report as one self-contained page, with charts"}; }

@@ -24,6 +24,7 @@ std::vector<std::string> explaining_command(const ResolvedJob& resolved, const L
 // Enough of the step's tasks to draw its two ends; nothing for a pipeline too large for that.
 Timeline tasks_to_draw(const Job& job, const Layout& layout);
 
+Flag allow_tight_flag();
 Flag html_flag();
 std::vector<Flag> trace_flags();
 void write_trace_if_asked(const Invocation& call, const Job& job, const Layout& layout);

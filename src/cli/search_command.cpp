@@ -48,12 +48,17 @@ Searched search_one(const Invocation& call, const Alternative& alternative, cons
                                             : nullptr;
   if (shown != nullptr) answer.command = explaining_command(answer.resolved, shown->estimate.layout);
   if (result.safe) answer.safe_command = explaining_command(answer.resolved, result.safe->estimate.layout);
+  if (result.recommended)
+    answer.recommended_command = explaining_command(answer.resolved, result.recommended->estimate.layout);
   if (assumptions) answer.run_assumptions = *assumptions;
   Json json = search_json(answer);
   for (std::size_t i = 0; assumptions && i < result.plans.size(); ++i) {
     const TrainingRun run = training_run(job, result.plans[i].estimate.step_time, *assumptions);
     json.at("plans").at(i).set("training", training_json(run, *assumptions));
-    if (i == 0) answer.run = run;
+  }
+  if (assumptions && result.recommended) {
+    answer.run = training_run(job, result.recommended->estimate.step_time, *assumptions);
+    json.at("recommended").set("training", training_json(*answer.run, *assumptions));
   }
   return {std::move(answer), std::move(json)};
 }
@@ -62,15 +67,15 @@ ExitCode rank_layouts(const Invocation& call, const Alternative& alternative) {
   const auto [answer, json] = search_one(call, alternative, search_options(call));
   const Job& job = answer.resolved.job;
   const std::vector<Plan>& plans = answer.result.plans;
+  const std::optional<Recommendation>& best = answer.result.recommended;
   if (const std::optional<std::string> path = call.text("html")) {
-    const Timeline tasks = plans.empty() ? Timeline{} : tasks_to_draw(job, plans.front().estimate.layout);
-    const std::string subtitle = plans.empty()
-                                     ? "No layout fits"
-                                     : "Fastest layout: " + describe_layout(plans.front().estimate.layout);
-    write_text(*path, render_html(search_page(answer, tasks), job_title(job), subtitle));
+    const Timeline tasks = best ? tasks_to_draw(job, best->estimate.layout) : Timeline{};
+    write_text(*path, render_html(search_page(answer, tasks), job_title(job),
+                                  best ? "Recommended: " + describe_layout(best->estimate.layout)
+                                       : "No layout fits"));
   }
-  if (!plans.empty()) save_if_asked(call, job, plans.front().estimate.layout);
-  if (plans.empty()) say_nothing_is_saved(call);
+  if (best) save_if_asked(call, job, best->estimate.layout);
+  if (!best) say_nothing_is_saved(call);
 
   Report report = search_report(answer);
   std::vector<std::pair<const Job*, Seconds>> step_times;
@@ -107,14 +112,15 @@ ExitCode compare(const Invocation& call, const std::vector<Alternative>& alterna
   }
   if (const std::optional<std::string> path = call.text("html")) {
     const Model& model = answers.front().resolved.job.model;
-    write_text(*path, render_html(comparison_page(answers), model.title.empty() ? model.name : model.title,
-                                  fmt::format("The best plan for each of {} alternatives", answers.size())));
+    write_text(*path,
+               render_html(comparison_page(answers), model.title.empty() ? model.name : model.title,
+                           fmt::format("The recommended plan for each of {} alternatives", answers.size())));
   }
   Report report = comparison_report(answers);
   std::vector<std::pair<const Job*, Seconds>> step_times;
   for (const SearchAnswer& answer : answers) {
-    const std::vector<Plan>& plans = answer.result.plans;
-    if (!plans.empty()) step_times.emplace_back(&answer.resolved.job, plans.front().estimate.step_time);
+    if (const auto& best = answer.result.recommended)
+      step_times.emplace_back(&answer.resolved.job, best->estimate.step_time);
   }
   add_capacity_columns(call, step_times, report);
   Json json = each.at(0);
@@ -132,14 +138,15 @@ ExitCode run_search_command(const Invocation& call) {
 Command search_command() {
   return {
       .name = "search",
-      .summary = "Rank the fastest layouts that fit",
+      .summary = "Recommend a layout, and rank the fastest that fit",
       .description =
-          "Ranks the fastest layouts that fit, the best one for each choice of tp, pp, cp, ep and sharding. "
-          "A "
+          "Recommends the fastest layout that fits and makes no unproven choice, and ranks the best one for "
+          "each choice of tp, pp, cp, ep and sharding. A "
           "layout flag pins that dimension, or limits it to a list such as --tp 4,8. A list in --precision, "
-          "--cluster or --gpus compares the best plan of each. Exits 1 if nothing fits.",
+          "--cluster or --gpus compares the recommended plan of each. Exits 1 if nothing fits.",
       .flags = joined({{{"top", "N", "How many plans to list (default: 10)"},
                         {"pareto", "", "Also list the plans that trade time against memory"},
+                        allow_tight_flag(),
                         {"any_stack", "", "Also offer layouts that the stack cannot launch, and mark them"},
                         {"exhaustive", "", "Simulate every valid candidate; slower, with the same plans"},
                         {"threads", "N", "Threads to search with (default: one for each core)"},

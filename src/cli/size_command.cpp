@@ -50,7 +50,8 @@ SizeOptions read_size_options(const Invocation& call) {
   SizeOptions options{.goal = read_goal(call),
                       .pins = read_pins(call.settings),
                       .any_stack = call.is_on("any_stack"),
-                      .threads = search_options(call).threads};
+                      .threads = search_options(call).threads,
+                      .allow_tight = call.is_on("allow_tight")};
   if (const Node* most = call.find("max_gpus")) options.max_gpus = most->as_int(1, kMaxGpus);
   if (const Node* step = call.find("gpu_step")) options.step = step->as_int(1, options.max_gpus);
   return options;
@@ -129,12 +130,14 @@ Command size_command() {
   std::vector<Flag> job = job_flags();
   std::erase_if(job, [](const Flag& flag) { return is_gpu_count(flag.key); });
   const std::vector<Flag> own{
-      {"days", "X", "Find the fewest GPUs that finish within so many days"},
+      {"days", "X",
+       "Find the fewest GPUs that finish within so many days, even at the slow end of the error band"},
       {"budget", "X", "Find the fastest run that costs no more than this, as 40M; needs --price"},
       {"max_gpus", "N", "The most GPUs to consider (default: 32,768)"},
       {"gpu_step", "N",
        "Try multiples of so many GPUs (default: whole nodes, or racks where NVLink spans one)"},
       {"any_stack", "", "Also use layouts that the stack cannot launch"},
+      allow_tight_flag(),
       {"threads", "N", "Threads to use (default: one for each core); no result depends on it"},
       {"html", "FILE", "Write the report, with the scaling curve plotted, as one self-contained page"}};
   return {
@@ -142,8 +145,8 @@ Command size_command() {
       .summary = "How many GPUs, for how long, at what cost?",
       .description =
           "Searches some thirty GPU counts, and more near each answer, for the fewest GPUs on which the "
-          "model "
-          "fits, the fewest that meet --days, and the fastest within --budget. Failures and checkpoints are "
+          "model fits, the fewest that meet --days, and the fastest within --budget, and shows the cheapest "
+          "count beside the answer. Each count gets its recommended plan, and failures and checkpoints are "
           "counted. --cluster, --price and --precision take lists. Exits 1 if no count meets the goal.",
       .flags = joined({own, capacity_flags(), job, layout_flags()}),
       .examples =

@@ -78,10 +78,15 @@ Report shared_facts(const std::vector<SearchAnswer>& answers) {
   return {{Facts{shared}}};
 }
 
-std::string caveats_of(const Plan& plan) {
+std::string caveats_of(const Recommendation& plan, const Estimate& fastest) {
   const ErrorBand& band = plan.estimate.band;
   std::string text = band_text(band);
   if (!band.unvalidated.empty()) text += "; no " + lacking_runs(band);
+  if (const double gain = 1 - fastest.step_time / plan.estimate.step_time; gain >= 0.0005) {
+    text += fmt::format("; {} plan would save {}",
+                        fastest.memory.verdict == Verdict::kTight ? "a tight" : "an unproven",
+                        format_percent(gain));
+  }
   return plan.not_launchable.empty() ? text : text + "; cannot be launched";
 }
 
@@ -92,11 +97,11 @@ std::string why_no_plan(const SearchResult& result) {
 }
 
 double tokens_per_second(const SearchAnswer& answer) {
-  return answer.result.plans.front().estimate.tokens_per_s_per_gpu * answer.resolved.job.gpus;
+  return recommendation_in(answer.result).estimate.tokens_per_s_per_gpu * answer.resolved.job.gpus;
 }
 
 std::vector<Cell> outcome_cells(const SearchAnswer& answer, const SearchAnswer& base) {
-  const Estimate& best = answer.result.plans.front().estimate;
+  const Estimate best = recommendation_in(answer.result).estimate;
   const MemoryEstimate& memory = best.memory;
   const bool tight = memory.verdict == Verdict::kTight;
   return {format_time(best.step_time), tokens_text(best.tokens_per_s_per_gpu), format_percent(best.mfu),
@@ -135,9 +140,9 @@ Report side_by_side(const std::vector<SearchAnswer>& answers) {
       row.emplace_back(format_amount(answer.run->days()));
       row.emplace_back(format_amount(answer.run->cost.value_or(answer.run->gpu_hours)));
     }
-    const Plan& best = answer.result.plans.front();
-    layouts.facts.push_back(
-        {label_of(job, dimensions), plan_in_words(job, best.estimate.layout), caveats_of(best)});
+    const Recommendation best = recommendation_in(answer.result);
+    layouts.facts.push_back({label_of(job, dimensions), plan_in_words(job, best.estimate.layout),
+                             caveats_of(best, answer.result.plans.front().estimate)});
   }
 
   Report report;
@@ -149,7 +154,7 @@ Report side_by_side(const std::vector<SearchAnswer>& answers) {
                             format_count(base->run->tokens)),
                 Tone::kDim);
   }
-  report.heading("The best layout for each, with its error band");
+  report.heading("The recommended layout for each, with its error band");
   report.add(layouts);
   return report;
 }
@@ -162,7 +167,8 @@ Report comparison_report(const std::vector<SearchAnswer>& answers) {
   report.data = estimate_data_columns();
   for (const SearchAnswer& answer : answers) {
     if (answer.result.plans.empty()) continue;
-    report.data->rows.push_back(estimate_data_row(answer.resolved.job, answer.result.plans.front().estimate));
+    report.data->rows.push_back(
+        estimate_data_row(answer.resolved.job, recommendation_in(answer.result).estimate));
   }
   return report;
 }
@@ -172,7 +178,9 @@ Report comparison_page(const std::vector<SearchAnswer>& answers) {
   std::vector<LabelledEstimate> rows;
   for (const SearchAnswer& answer : answers) {
     if (answer.result.plans.empty()) continue;
-    rows.push_back({label_of(answer.resolved.job, dimensions), &answer.result.plans.front().estimate});
+    rows.push_back({label_of(answer.resolved.job, dimensions), answer.result.recommended
+                                                                   ? &answer.result.recommended->estimate
+                                                                   : &answer.result.plans.front().estimate});
   }
   Report page;
   page.heading("Side by side");

@@ -73,14 +73,14 @@ void add_layout_columns(PlanColumns& columns) {
   columns.add({"Recompute"}, recompute, "none");
 }
 
-void add_result_columns(PlanColumns& columns, const Plan& first) {
+void add_result_columns(PlanColumns& columns, const Plan& marked) {
   columns.add({"Step", Align::kRight}, [&](const Plan& plan) {
-    return Cell(format_time(plan.estimate.step_time), &plan == &first ? Tone::kStrong : Tone::kPlain);
+    return Cell(format_time(plan.estimate.step_time), &plan == &marked ? Tone::kStrong : Tone::kPlain);
   });
   columns.add({"Tok/s/GPU", Align::kRight},
               [](const Plan& plan) { return tokens_text(plan.estimate.tokens_per_s_per_gpu); });
   columns.add({"MFU", Align::kRight}, [](const Plan& plan) { return format_percent(plan.estimate.mfu); });
-  columns.add({"GiB of " + gib_text(first.estimate.memory.capacity), Align::kRight}, [](const Plan& plan) {
+  columns.add({"GiB of " + gib_text(marked.estimate.memory.capacity), Align::kRight}, [](const Plan& plan) {
     const MemoryEstimate& memory = plan.estimate.memory;
     if (memory.verdict == Verdict::kFits) return Cell(gib_text(memory.needed()));
     return Cell(fmt::format("{} {}", name_of(memory.verdict), gib_text(memory.needed())),
@@ -121,10 +121,11 @@ std::string abbreviate_choices(ReportTable& table) {
   return fmt::format("{}", fmt::join(key, " "));
 }
 
-void add_key(Report& report, const std::vector<Plan>& plans) {
+void add_key(Report& report, const std::vector<Plan>& plans, bool marks_one) {
   const auto any = [&](const auto& holds) { return std::any_of(plans.begin(), plans.end(), holds); };
   std::vector<std::string> key;
-  if (any([](const Plan& plan) { return plan.tied; })) key.emplace_back("= tied: too close to tell apart.");
+  if (marks_one) key.emplace_back("> recommended.");
+  if (any([](const Plan& plan) { return plan.tied; })) key.emplace_back("= too close to call.");
   if (any([](const Plan& plan) { return plan.estimate.memory.verdict == Verdict::kTight; })) {
     key.emplace_back("tight: may or may not fit.");
   }
@@ -146,15 +147,26 @@ void add_key(Report& report, const std::vector<Plan>& plans) {
 
 }  // namespace
 
-Report plan_table(const Job& job, const std::vector<Plan>& plans, Medium medium) {
+Report plan_table(const Job& job, std::vector<Plan> plans, Medium medium, const Recommendation* recommended) {
+  const auto numbered = std::ssize(plans);
+  const auto is_recommended = [&](const Plan& plan) {
+    return recommended != nullptr && plan.estimate.layout == recommended->estimate.layout;
+  };
+  if (recommended != nullptr && std::ranges::none_of(plans, is_recommended))
+    plans.push_back({recommended->estimate, false, recommended->not_launchable});
+
   const std::vector<std::string> shared = shared_choices(job, plans);
   PlanColumns columns(plans);
   columns.add({"#"}, [&](const Plan& plan) {
-    return fmt::format("{}{}{}", &plan - plans.data() + 1, plan.tied ? "=" : "",
-                       plan.not_launchable.empty() ? "" : "!");
+    const auto number = &plan - plans.data() + 1;
+    return Cell(
+        fmt::format("{}{}{}{}", number <= numbered ? std::to_string(number) : "", plan.tied ? "=" : "",
+                    plan.not_launchable.empty() ? "" : "!", is_recommended(plan) ? ">" : ""),
+        is_recommended(plan) ? Tone::kGood : Tone::kPlain);
   });
   add_layout_columns(columns);
-  add_result_columns(columns, plans.front());
+  add_result_columns(columns,
+                     recommended != nullptr ? *std::ranges::find_if(plans, is_recommended) : plans.front());
   columns.add({"Also"}, [&](const Plan& plan) {
     std::vector<std::string> own = unusual_choices(job, plan.estimate.layout);
     for (const std::string& word : shared) std::erase(own, word);
@@ -175,18 +187,19 @@ Report plan_table(const Job& job, const std::vector<Plan>& plans, Medium medium)
   Report report;
   report.add(std::move(table));
   if (!choices.empty()) report.note(choices, Tone::kDim);
-  add_key(report, plans);
+  add_key(report, plans, recommended != nullptr);
   return report;
 }
 
-ReportTable plan_data(const Job& job, const std::vector<Plan>& plans) {
+ReportTable plan_data(const Job& job, const std::vector<Plan>& plans, const Layout& recommended) {
   ReportTable table = estimate_data_columns();
   table.columns.insert(table.columns.begin(), {"rank"});
-  table.columns.insert(table.columns.end(), {{"tied"}, {"launchable"}});
+  table.columns.insert(table.columns.end(), {{"tied"}, {"launchable"}, {"recommended"}});
   for (const Plan& plan : plans) {
     std::vector<Cell> row = estimate_data_row(job, plan.estimate);
     row.insert(row.begin(), std::to_string(table.rows.size() + 1));
-    row.insert(row.end(), {plan.tied ? "true" : "false", plan.not_launchable.empty() ? "true" : "false"});
+    row.insert(row.end(), {plan.tied ? "true" : "false", plan.not_launchable.empty() ? "true" : "false",
+                           plan.estimate.layout == recommended ? "true" : "false"});
     table.rows.push_back(std::move(row));
   }
   return table;

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/search_view.hpp"
 
@@ -19,6 +22,27 @@ Json plans_json(const Job& job, const std::vector<Plan>& plans) {
   return json;
 }
 
+// With the keys of a listed plan, so that it can stand in for one.
+Json recommended_json(const Job& job, const SearchResult& result) {
+  if (result.plans.empty()) return {};
+  const auto [estimate, ground, not_launchable] = recommendation_in(result);
+  const Estimate& winner = result.plans.front().estimate;
+  const auto listed =
+      std::ranges::find(result.plans, estimate.layout, [](const Plan& plan) { return plan.estimate.layout; });
+  const bool is_close = estimate.step_time <= winner.step_time * (1 + winner.band.relative / 2);
+  return plan_json(job, listed != result.plans.end() ? *listed : Plan{estimate, is_close, not_launchable});
+}
+
+Json recommendation_json(const SearchAnswer& answer) {
+  constexpr std::array kGrounds{"proven", "unproven", "tight"};
+  const Recommendation recommended = recommendation_in(answer.result);
+  const Seconds fastest = answer.result.plans.front().estimate.step_time;
+  return Json::object({{"ground", kGrounds.at(static_cast<std::size_t>(recommended.ground))},
+                       {"why", why_recommended(recommended)},
+                       {"cost", recommended.estimate.step_time / fastest - 1},
+                       {"command", fmt::format("{}", fmt::join(answer.recommended_command, " "))}});
+}
+
 }  // namespace
 
 Json search_json(const SearchAnswer& answer) {
@@ -32,6 +56,8 @@ Json search_json(const SearchAnswer& answer) {
                                    {"memory", counts.memory},
                                    {"bound", counts.bound},
                                    {"simulated", counts.simulated}}));
+  json.set("recommended", recommended_json(job, result));
+  if (!result.plans.empty()) json.set("recommendation", recommendation_json(answer));
   json.set("plans", plans_json(job, result.plans));
   if (!result.pareto.empty()) json.set("pareto", plans_json(job, result.pareto));
   if (result.safe) json.set("safe", plan_json(job, *result.safe));

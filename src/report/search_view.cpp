@@ -12,6 +12,7 @@
 #include "meshplan/report/text.hpp"
 #include "meshplan/report/training_view.hpp"
 #include "plan_table.hpp"
+#include "recommendation.hpp"
 #include "sections.hpp"
 
 namespace meshplan {
@@ -29,33 +30,25 @@ Fact counts_fact(const SearchCounts& counts) {
                                     format_integer(counts.simulated))};
 }
 
-// "plan 3", if it is one of those listed.
-std::string name_of_plan(const Job& job, const std::vector<Plan>& plans, const Layout& layout) {
-  const auto listed = std::find_if(plans.begin(), plans.end(),
-                                   [&](const Plan& plan) { return plan.estimate.layout == layout; });
-  return listed != plans.end() ? fmt::format("plan {}", listed - plans.begin() + 1)
-                               : plan_in_words(job, layout);
+void add_pins_cost(Report& report, const Job& job, const SearchResult& result) {
+  if (!result.unpinned) return;
+  const Estimate& free = result.unpinned->estimate;
+  const double cost = result.plans.front().estimate.step_time / free.step_time - 1;
+  report.fact({"Pins cost", cost <= 0
+                                ? "nothing: no layout without them is faster"
+                                : fmt::format("{} for plan 1, against {}: {}", format_percent(cost),
+                                              format_time(free.step_time), plan_in_words(job, free.layout))});
 }
 
-void add_alternatives(Report& report, const Job& job, const SearchResult& result) {
-  const Estimate& winner = result.plans.front().estimate;
-  if (result.safe) {
-    const Estimate& safe = result.safe->estimate;
-    report.fact({"Safe choice",
-                 fmt::format("{} (+{}) in {} GiB: {}", format_time(safe.step_time),
-                             format_percent(safe.step_time / winner.step_time - 1),
-                             gib_text(safe.memory.needed()), name_of_plan(job, result.plans, safe.layout))});
-  } else if (winner.memory.verdict == Verdict::kTight) {
-    report.fact({"Safe choice", "none: every layout that may fit is tight", "", Tone::kWarning});
-  }
-  if (result.unpinned) {
-    const Estimate& free = result.unpinned->estimate;
-    const double cost = winner.step_time / free.step_time - 1;
-    report.fact(
-        {"Pins cost", cost <= 0 ? "nothing: no layout without them is faster"
-                                : fmt::format("{} against {}: {}", format_percent(cost),
-                                              format_time(free.step_time), plan_in_words(job, free.layout))});
-  }
+// "Recommended: plan 2, 59.00 s a step ±5.5%"
+std::string recommendation_heading(const SearchResult& result, const Estimate& plan) {
+  const std::string number = listed_as(result, plan.layout);
+  return fmt::format("Recommended: {}{} a step {}", number.empty() ? "" : number + ", ",
+                     format_time(plan.step_time), band_text(plan.band));
+}
+
+const std::vector<std::string>& leading_command(const SearchAnswer& answer) {
+  return answer.recommended_command.empty() ? answer.command : answer.recommended_command;
 }
 
 void add_no_plan(Report& report, const SearchAnswer& answer) {
@@ -122,6 +115,9 @@ Figure candidates_figure(const SearchResult& result) {
             .y = {"step time, s"},
             .series = {others, ranked},
             .x_rules = {{capacity / kGiB, "capacity " + format_bytes(capacity)}}};
+  const Estimate best = recommendation_in(result).estimate;
+  plot.series.push_back(
+      {.name = "recommended", .points = {point_of(best.layout, best.step_time, best.memory.needed())}});
   if (!result.pareto.empty()) {
     plot.series.push_back(series_of("the fastest for its memory", result.pareto));
     plot.series.back().line = true;
@@ -146,30 +142,38 @@ Report search_report(const SearchAnswer& answer) {
   const Job& job = answer.resolved.job;
   const SearchResult& result = answer.result;
   Report report = job_report(answer.resolved);
-  report.data = plan_data(job, result.pareto.empty() ? result.plans : result.pareto);
+  report.data = plan_data(job, result.pareto.empty() ? result.plans : result.pareto,
+                          result.plans.empty() ? Layout{} : recommendation_in(result).estimate.layout);
   if (result.plans.empty()) {
     add_no_plan(report, answer);
     return report;
   }
 
-  const Estimate& winner = result.plans.front().estimate;
-  report.append(plan_table(job, result.plans, Medium::kTerminal));
+  const Recommendation recommended = recommendation_in(result);
+  const Estimate& best = recommended.estimate;
+  report.heading(fmt::format("{} ({})", recommendation_heading(result, best), band_basis(best.band)));
+  report.add(recommendation_facts(job, result));
+  add_pins_cost(report, job, result);
+  add_warnings(report, best);
+  report.append(plan_table(job, result.plans, Medium::kTerminal, &recommended));
   add_front(report, answer, Medium::kTerminal);
-  report.heading(fmt::format("Plan 1 takes {} {} ({})", format_time(winner.step_time), band_text(winner.band),
-                             band_basis(winner.band)));
-  report.add(time_bars(winner, 0.02));
-  add_alternatives(report, job, result);
-  add_warnings(report, winner);
+  report.heading("Where the recommended plan's time goes");
+  report.add(time_bars(best, 0.02));
   report.fact(counts_fact(result.counts));
   if (answer.run) report.append(training_report(*answer.run, answer.run_assumptions));
-  report.note(result.safe ? "Plan 1 and the safe choice in full:" : "Plan 1 in full:");
-  Verbatim commands = command_block(answer.command);
-  if (result.safe) commands.text += '\n' + command_block(answer.safe_command).text;
+
+  const bool is_first = best.layout == result.plans.front().estimate.layout;
+  report.note(
+      is_first
+          ? "`plan export` with the same flags launches the recommended plan. In full, it is:"
+          : "`plan export` with the same flags launches the recommended plan. In full, it and plan 1 are:");
+  Verbatim commands = command_block(leading_command(answer));
+  if (!is_first) commands.text += '\n' + command_block(answer.command).text;
   report.add(commands);
   return report;
 }
 
-Report search_page(const SearchAnswer& answer, const Timeline& winner_tasks) {
+Report search_page(const SearchAnswer& answer, const Timeline& recommended_tasks) {
   const Job& job = answer.resolved.job;
   const SearchResult& result = answer.result;
   Report page;
@@ -177,30 +181,32 @@ Report search_page(const SearchAnswer& answer, const Timeline& winner_tasks) {
     add_no_plan(page, answer);
     if (result.closest) page.add(memory_figure(result.closest->estimate.memory));
   } else {
-    const Estimate& winner = result.plans.front().estimate;
-    page.add(headline_tiles(job, winner));
-    page.heading("The fastest layouts that fit");
-    page.append(plan_table(job, result.plans, Medium::kPage));
+    const Recommendation recommended = recommendation_in(result);
+    const Estimate& best = recommended.estimate;
+    page.add(headline_tiles(job, best));
+    page.heading(recommendation_heading(result, best));
+    page.add(recommendation_facts(job, result));
+    add_pins_cost(page, job, result);
+    add_warnings(page, best);
+    page.heading("The fastest layouts");
+    page.append(plan_table(job, result.plans, Medium::kPage, &recommended));
     page.note(kGlossary, Tone::kDim);
-    add_alternatives(page, job, result);
-    add_warnings(page, winner);
     if (answer.run) page.append(training_report(*answer.run, answer.run_assumptions));
     page.heading("Time against memory");
     page.add(candidates_figure(result));
     add_front(page, answer, Medium::kPage);
     page.heading("What sets the plans apart");
     page.add(time_figure(numbered(result.plans)));
-    page.heading("Plan 1 in detail");
-    page.note(fmt::format("The rest of this page explains the fastest plan: {}.",
-                          plan_in_words(job, winner.layout)));
-    page.add(command_block(answer.command));
-    page.append(explanation_cards(job, winner, winner_tasks));
+    page.heading("The recommended plan in detail");
+    page.note(fmt::format("The rest of this page explains {}.", plan_in_words(job, best.layout)));
+    page.add(command_block(leading_command(answer)));
+    page.append(explanation_cards(job, best, recommended_tasks));
   }
 
   page.heading("What was assumed");
   page.append(job_report(answer.resolved));
   if (result.plans.empty()) return page;
-  const ErrorBand& band = result.plans.front().estimate.band;
+  const ErrorBand band = recommendation_in(result).estimate.band;
   page.fact({"Error band", band_text(band), band_basis(band)});
   page.fact(counts_fact(result.counts));
   return page;

@@ -22,10 +22,13 @@ Json point_json(const SizePoint* point) {
                        {"efficiency", point->efficiency},
                        {"days", has_tokens ? Json(run.days()) : Json()},
                        {"gpu_hours", has_tokens ? Json(run.gpu_hours) : Json()},
-                       {"cost", has_tokens ? number_or_null(run.cost) : Json()}});
+                       {"cost", has_tokens ? number_or_null(run.cost) : Json()},
+                       {"error_band", point->estimate.band.relative},
+                       {"slow_days", has_tokens ? Json(point->slow_run.days()) : Json()},
+                       {"slow_cost", has_tokens ? number_or_null(point->slow_run.cost) : Json()}});
 }
 
-Json cluster_json(const ClusterSizing& cluster) {
+Json cluster_json(const ClusterSizing& cluster, const SizeGoal& goal) {
   const Sizing& sizing = cluster.sizing;
   Json curve = Json::array();
   for (const SizePoint& point : sizing.curve) curve.push(point_json(&point));
@@ -39,15 +42,20 @@ Json cluster_json(const ClusterSizing& cluster) {
                        {"fastest_in_budget", point_json(sizing.at(sizing.fastest_in_budget))},
                        {"fastest", point_json(sizing.at(sizing.fastest))},
                        {"cheapest", point_json(sizing.at(sizing.cheapest))},
+                       {"cheapest_for_goal", point_json(sizing.cheapest_for(goal))},
                        {"stops_paying", point_json(sizing.at(sizing.stops_paying))},
                        {"curve", curve}});
 }
 
-Json choice_json(const SizeChoice& choice) {
-  const Job job = choice.job();
-  Json json = estimate_json(job, choice.point->estimate);
-  if (choice.point->run.tokens > 0)
-    json.set("training", training_json(choice.point->run, choice.cluster->assumptions));
+Json choice_json(const std::optional<SizeChoice>& choice) {
+  if (!choice) return {};
+  const SizePoint& point = *choice->point;
+  Json json = estimate_json(choice->job(), point.estimate);
+  if (point.run.tokens > 0) {
+    json.set("training", training_json(point.run, choice->cluster->assumptions)
+                             .set("slow_days", point.slow_run.days())
+                             .set("slow_cost", number_or_null(point.slow_run.cost)));
+  }
   return json;
 }
 
@@ -55,14 +63,14 @@ Json choice_json(const SizeChoice& choice) {
 
 Json size_json(const std::vector<ClusterSizing>& clusters, const SizeOptions& options) {
   const double tokens = clusters.front().assumptions.tokens;
-  const std::optional<SizeChoice> choice = best_choice(clusters, options.goal);
   Json list = Json::array();
-  for (const ClusterSizing& cluster : clusters) list.push(cluster_json(cluster));
+  for (const ClusterSizing& cluster : clusters) list.push(cluster_json(cluster, options.goal));
   return Json::object({{"goal", Json::object({{"tokens", tokens > 0 ? Json(tokens) : Json()},
                                               {"days", number_or_null(options.goal.days)},
                                               {"budget", number_or_null(options.goal.budget)},
                                               {"max_gpus", options.max_gpus}})},
-                       {"answer", choice ? choice_json(*choice) : Json()},
+                       {"answer", choice_json(best_choice(clusters, options.goal))},
+                       {"cheapest", choice_json(cheapest_choice(clusters, options.goal))},
                        {"clusters", list}});
 }
 

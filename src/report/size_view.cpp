@@ -6,15 +6,17 @@
 #include <bit>
 
 #include "meshplan/capacity/amounts.hpp"
+#include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
+#include "meshplan/input/limits.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/text.hpp"
 #include "meshplan/report/training_view.hpp"
+#include "plan_table.hpp"
+#include "sections.hpp"
 
 namespace meshplan {
 namespace {
-
-constexpr double kClearSaving = 0.95;
 
 bool batch_follows_gpus(const ClusterSizing& cluster) {
   return cluster.resolved.is_defaulted("global_batch");
@@ -68,14 +70,18 @@ std::string terse_layout(const Layout& layout) {
   text += fmt::format("dp{}", layout.dp);
   if (layout.sharding > Sharding::kZero1) text += fmt::format(" {}", name_of(layout.sharding));
   if (layout.recompute != Recompute::kNone) text += " rc";
+  if (layout.cuda_graphs) text += " cg";
   return layout.offload != Offload::kNone ? text + " off" : text;
 }
 
-std::string marks_of(const Sizing& sizing, int gpus) {
+std::string marks_of(const Sizing& sizing, const SizeGoal& goal, int gpus) {
   std::vector<std::string> marks;
   if (gpus == sizing.fewest_that_fit) marks.emplace_back("first fit");
+  if (!goal.days && !goal.budget && marks.empty() && sizing.at(gpus) == sizing.answer_to(goal))
+    marks.emplace_back("not tight");
   if (gpus == sizing.fewest_for_days) marks.emplace_back("days");
   if (gpus == sizing.fastest_in_budget) marks.emplace_back("budget");
+  if (sizing.at(gpus) == sizing.cheapest_for(goal)) marks.emplace_back("cheapest");
   if (gpus == sizing.stops_paying) marks.emplace_back("knee");
   return fmt::format("{}", fmt::join(marks, ", "));
 }
@@ -86,12 +92,12 @@ Cell count_cell(int count, Tone tone = Tone::kPlain) {
   return {format_integer(count), static_cast<double>(count), tone};
 }
 
-ReportTable curve_table(const ClusterSizing& cluster) {
+ReportTable curve_table(const ClusterSizing& cluster, const SizeGoal& goal) {
   const bool has_tokens = cluster.assumptions.tokens > 0;
   const bool has_cost = has_tokens && cluster.assumptions.price;
   ReportTable table{{{"GPUs", Align::kRight},
                      {"Batch", Align::kRight},
-                     {"Best layout"},
+                     {"Layout"},
                      {has_tokens ? "Days" : "Step", Align::kRight},
                      {has_cost     ? "Cost"
                       : has_tokens ? "GPU-hours"
@@ -101,7 +107,7 @@ ReportTable curve_table(const ClusterSizing& cluster) {
                      {"Efficiency", Align::kRight},
                      {""}}};
   for (const SizePoint& point : cluster.sizing.curve) {
-    const std::string marks = marks_of(cluster.sizing, point.gpus);
+    const std::string marks = marks_of(cluster.sizing, goal, point.gpus);
     if (!point.on_grid && marks.empty() && point.gpus != cluster.sizing.fastest) continue;
     const TrainingRun& run = point.run;
     const bool tight = point.estimate.memory.verdict == Verdict::kTight;
@@ -118,7 +124,7 @@ ReportTable curve_table(const ClusterSizing& cluster) {
   return table;
 }
 
-ReportTable curve_data(const std::vector<ClusterSizing>& clusters) {
+ReportTable curve_data(const std::vector<ClusterSizing>& clusters, const SizeGoal& goal) {
   ReportTable table{{{"cluster"},
                      {"gpus"},
                      {"global_batch"},
@@ -131,19 +137,21 @@ ReportTable curve_data(const std::vector<ClusterSizing>& clusters) {
                      {"days"},
                      {"gpu_hours"},
                      {"cost"},
-                     {"marks"}}};
+                     {"marks"},
+                     {"slow_days"}}};
   for (const auto& [name, resolved, assumptions, sizing] : clusters) {
     for (const SizePoint& point : sizing.curve) {
       const TrainingRun& run = point.run;
       const auto with_tokens = [&](std::optional<double> value) {
         return run.tokens > 0 && value ? amount_cell(*value) : Cell();
       };
-      table.rows.push_back(
-          {name, count_cell(point.gpus), count_cell(point.global_batch),
-           describe_layout(point.estimate.layout), std::string(name_of(point.estimate.memory.verdict)),
-           amount_cell(point.estimate.step_time / kSecond), share_cell(run.goodput.useful),
-           amount_cell(run.tokens_per_s), share_cell(point.efficiency), with_tokens(run.days()),
-           with_tokens(run.gpu_hours), with_tokens(run.cost), marks_of(sizing, point.gpus)});
+      table.rows.push_back({name, count_cell(point.gpus), count_cell(point.global_batch),
+                            describe_layout(point.estimate.layout),
+                            std::string(name_of(point.estimate.memory.verdict)),
+                            amount_cell(point.estimate.step_time / kSecond), share_cell(run.goodput.useful),
+                            amount_cell(run.tokens_per_s), share_cell(point.efficiency),
+                            with_tokens(run.days()), with_tokens(run.gpu_hours), with_tokens(run.cost),
+                            marks_of(sizing, goal, point.gpus), with_tokens(point.slow_run.days())});
     }
   }
   return table;
@@ -193,30 +201,68 @@ Report answers_report(const Sizing& sizing, const SizeOptions& options) {
   return report;
 }
 
+// A count that is in time as predicted, but not if its steps are as slow as the band allows.
+std::optional<Fact> gamble_fact(const ClusterSizing& cluster, const SizeGoal& goal, int fewer_than) {
+  for (const SizePoint& point : cluster.sizing.curve) {
+    if (point.gpus >= fewer_than || !goal.is_met_by(point.run) || point.meets(goal)) continue;
+    return Fact{"No slack", describe_point(point),
+                fmt::format("late at the slow end: {} days", format_amount(point.slow_run.days()))};
+  }
+  return std::nullopt;
+}
+
+void add_choice(Report& report, const std::string& label, const SizeChoice& choice, const std::string& remark,
+                Tone tone) {
+  const SizePoint& point = *choice.point;
+  const Job job = choice.job();
+  const int rack = job.cluster.tiers.front().size;
+  const bool in_racks = rack > job.cluster.gpus_per_node && point.gpus % rack == 0;
+  const int unit = in_racks ? rack : job.cluster.gpus_per_node;
+  report.fact({label, describe_point(point), remark, tone});
+  report.fact(
+      {"", fmt::format("{} of {}: {}", counted(ceil_div(point.gpus, unit), in_racks ? "rack" : "node"),
+                       choice.cluster->label, plan_in_words(job, point.estimate.layout))});
+  if (point.run.tokens > 0) {
+    report.fact({"",
+                 fmt::format("{} days{} at the slow end of the band", format_amount(point.slow_run.days()),
+                             point.slow_run.cost ? " and cost " + format_amount(*point.slow_run.cost) : ""),
+                 "step time " + band_text(point.estimate.band)});
+  }
+  if (point.estimate.memory.verdict == Verdict::kTight)
+    report.fact({"", memory_sentence(job, point.estimate.memory), "", Tone::kWarning});
+  if (!point.estimate.band.unvalidated.empty())
+    report.fact({"", "unproven: no " + lacking_runs(point.estimate.band), "", Tone::kWarning});
+}
+
 Report choice_report(const std::vector<ClusterSizing>& clusters, const SizeGoal& goal) {
   Report report;
   const std::optional<SizeChoice> choice = best_choice(clusters, goal);
   if (!choice) {
     if (goal.days || goal.budget)
       report.note(fmt::format("No count finishes within {}.", describe_goal(goal)), Tone::kBad);
+    for (const ClusterSizing& cluster : clusters) {
+      if (std::optional<Fact> gamble = gamble_fact(cluster, goal, kMaxGpus + 1)) {
+        gamble->label = cluster.label;
+        report.fact(*gamble);
+      }
+    }
     return report;
   }
-  const SizePoint& point = *choice->point;
+  const SizeChoice cheapest = *cheapest_choice(clusters, goal);
+  const bool is_cheapest = cheapest.point == choice->point;
   report.heading("Answer");
-  report.fact({choice->cluster->label, describe_point(point),
-               point.run.tokens > 0 && point.estimate.band.relative > 0
-                   ? "step time ±" + format_percent(point.estimate.band.relative, 0)
-                   : "",
-               Tone::kGood});
-  report.fact({"Layout", describe_layout(point.estimate.layout), "--save FILE keeps it as a plan"});
-
-  // The fewest GPUs may divide badly, and then more of them save both time and money.
-  const std::vector<SizePoint>& curve = choice->cluster->sizing.curve;
-  const auto better = std::ranges::find_if(curve, [&](const SizePoint& other) {
-    return other.gpus > point.gpus && other.run.gpu_hours < kClearSaving * point.run.gpu_hours;
-  });
-  if (goal.days && better != curve.end())
-    report.fact({"Also", describe_point(*better), "both faster and cheaper"});
+  add_choice(report, goal.budget && !goal.days ? "Fastest" : "Smallest", *choice,
+             is_cheapest ? "also the cheapest" : "", Tone::kGood);
+  if (!is_cheapest) {
+    const auto rate = [](const SizeChoice& of) {
+      return of.point->gpus / of.point->run.tokens_per_s * of.cluster->assumptions.price.value_or(1);
+    };
+    add_choice(report, "Cheapest", cheapest, format_percent(1 - rate(cheapest) / rate(*choice)) + " less",
+               Tone::kStrong);
+  }
+  if (const std::optional<Fact> gamble = gamble_fact(*choice->cluster, goal, choice->point->gpus))
+    report.fact(*gamble);
+  report.note(fmt::format("--save FILE keeps {} as a plan.", is_cheapest ? "it" : "the first"), Tone::kDim);
   return report;
 }
 
@@ -230,7 +276,7 @@ Report size_report(const std::vector<ClusterSizing>& clusters, const SizeOptions
     report.heading(fmt::format("{}, in steps of {}", cluster.label, counted(cluster.sizing.step, "GPU")));
     report.append(answers_report(cluster.sizing, options));
     if (cluster.sizing.curve.empty()) continue;
-    report.add(curve_table(cluster));
+    report.add(curve_table(cluster, options.goal));
     if (const auto rack = static_cast<unsigned>(cluster.sizing.step);
         options.step == 0 && !std::has_single_bit(rack)) {
       report.note(
@@ -243,11 +289,11 @@ Report size_report(const std::vector<ClusterSizing>& clusters, const SizeOptions
   if (std::ranges::any_of(clusters,
                           [](const ClusterSizing& cluster) { return !cluster.sizing.curve.empty(); })) {
     report.note(
-        "Efficiency: tokens per GPU-hour against the best count. rc: recomputes. off: offloads.\n"
-        "!: within the model's error of running out of memory; --memory-margin 5% asks for room.",
+        "Efficiency: tokens per GPU-hour against the best count. !: tight, and may or may not fit.\n"
+        "rc: recomputes. cg: CUDA graphs. off: offloads.",
         Tone::kDim);
   }
-  report.data = curve_data(clusters);
+  report.data = curve_data(clusters, options.goal);
   return report;
 }
 

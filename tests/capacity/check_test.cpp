@@ -181,6 +181,25 @@ TEST_CASE_FIXTURE(Repository, "what is not pinned is searched, and only pins get
   CHECK_FALSE(searched.suggestion);
 }
 
+TEST_CASE_FIXTURE(Repository,
+                  "a search is judged by its recommended plan, unless its lock is of the fastest") {
+  write("unsure.yaml", "extends: megatron\nruntime: {memory_error: 0.3}\n");  // so the fastest is tight
+  const std::string plan = "model: model.yaml\nstack: unsure.yaml\ngpus: 8\nglobal_batch: 32\npp: 1\ncp: 1\n";
+  write("p.yaml", plan + "allow_tight: true\n");
+  const Estimate fastest = *check().estimate;
+  write("p.yaml", plan);
+  const Estimate recommended = *check({.update = true}).estimate;
+  CHECK(recommended.memory.verdict == Verdict::kFits);
+  CHECK(recommended.step_time > fastest.step_time);
+  CHECK(check().status() == PlanStatus::kHolds);
+
+  edit_lock("recommended: true\n", "");
+  const PlanCheck old = check();
+  CHECK(old.estimate->memory.verdict == Verdict::kTight);
+  CHECK(old.changes.at(0).text == Mentions{"--update moves it"});
+  CHECK(check({.update = true}).estimate->layout == recommended.layout);
+}
+
 TEST_CASE_FIXTURE(Repository, "one bad plan hides no other, and no plan at all is an error") {
   write("a.yaml", "model: lama8b\ngpus: 8\n");
   const CheckResult result = check_plans({path(), path("missing.yaml")}, {});

@@ -40,6 +40,27 @@ TEST_CASE("with perfect scaling the answers are those of arithmetic, in whole no
   CHECK((on_grid >= 18 && on_grid <= 35));
 }
 
+TEST_CASE("a deadline holds at the slow end of the band, on a count that is not tight") {
+  const Scenario scenario("model: llama8b, gpus: 1, tokens: 100B, price: 1, failure_rate: 0, seq_len: 1000");
+  const auto sized = [&](const SizeOptions& options, int tight_below) {
+    return size_job(scenario.resolved, scenario.assumptions, options, [&](const Job& job) {
+      const double share = job.gpus == 1536 ? 1.02 : 1;
+      return Estimate{.step_time = kDay * (job.tokens_per_step() / 1e6 / job.gpus / share),
+                      .memory = {.verdict = job.gpus < tight_below ? Verdict::kTight : Verdict::kFits},
+                      .band = {0.1}};
+    });
+  };
+  const SizeGoal goal{.days = 99};
+  const Sizing sizing = sized({.goal = goal}, 0);
+  CHECK(sizing.fewest_for_days == 1112);  // 110,000 GPU-days / 99 = 1,111.1
+  CHECK(sizing.cheapest_for(goal)->gpus == 1536);
+  CHECK(sized({.goal = goal}, 1120).fewest_for_days == 1120);
+  CHECK(sized({.goal = goal, .allow_tight = true}, 1120).fewest_for_days == 1112);
+  CHECK(sized({.goal = goal}, 1 << 20).fewest_for_days == 1112);
+  CHECK(sized({}, 40).answer_to({})->gpus == 40);
+  CHECK(sized({}, 40).fewest_that_fit == 8);
+}
+
 TEST_CASE("more GPUs are not taken to be faster") {
   // Only multiples of 64 run well, and nothing above 2,048 does: bisection would find no count, or a large
   // one.
@@ -66,9 +87,9 @@ TEST_CASE("a budget buys the fastest count that it covers") {
 }
 
 TEST_CASE("counts come in racks where NVLink spans one, unless a step is given") {
-  for (const SizePoint& point : size_synthetic("cluster: gb200-nvl72", {}, perfect).curve) {
-    CHECK(point.gpus % (point.gpus < 72 ? 4 : 72) == 0);
-  }
+  for (const SizePoint& point : size_synthetic("cluster: gb200-nvl72", {}, perfect).curve)
+    CHECK(point.gpus % 72 == 0);
+  CHECK(size_synthetic("cluster: gb200-nvl72", {.max_gpus = 16}, perfect).fewest_that_fit == 4);
   const Sizing stepped = size_synthetic("cluster: gb200-nvl72", {.max_gpus = 200, .step = 64}, perfect);
   CHECK(stepped.curve.size() == 3);
   CHECK(stepped.fastest == 192);
@@ -96,8 +117,10 @@ TEST_CASE("on a real job the answer is that of searching every count, on any num
   int fewest = 0;
   for (int gpus = 128; gpus > 0; gpus -= 8) {
     const Job job = with_gpus(scenario.resolved, gpus).job;
-    const std::optional<Estimate> best = fastest(job, {.pins = pins});
-    if (best && goal.is_met_by(training_run(job, best->step_time, scenario.assumptions))) fewest = gpus;
+    const std::optional<Recommendation> best = recommend(job, {.pins = pins});
+    if (!best) continue;
+    const Seconds slow = best->estimate.step_time * (1 + best->estimate.band.relative);
+    if (goal.is_met_by(training_run(job, slow, scenario.assumptions))) fewest = gpus;
   }
   REQUIRE(fewest > 8);
   for (const int threads : {1, 3}) {

@@ -36,7 +36,7 @@ TEST_CASE("a saved plan gives every command the same layout, from any folder, un
   work.write("plans/.keep", "");
   const auto winner =
       work.plan("--model models/ours.yaml --gpus 8 --global-batch 16 --save plans/a.yaml --json")
-          .json()["plans"][0];
+          .json()["recommended"];
 
   const auto estimated = work.shell("cd plans && plan estimate --plan a.yaml --json").json();
   CHECK(estimated["layout"] == winner["layout"]);
@@ -54,10 +54,13 @@ TEST_CASE("size finds a count that meets the days, where one node fewer does not
   REQUIRE(sized.code == 0);
   const auto answer = sized.json()["answer"];
   const int gpus = answer["job"]["gpus"];
-  CHECK(answer["training"]["days"] <= 0.5);
+  const double slow = 1 + answer["error_band"]["relative"].get<double>();
+  CHECK(answer["training"]["days"].get<double>() * slow <= 0.5);
   const auto fewer =
-      work.plan(small_job("--top 1 --json --gpus " + std::to_string(gpus - 8))).json()["plans"];
-  CHECK((fewer.empty() || fewer[0]["training"]["days"] > 0.5));
+      work.plan(small_job("--top 1 --json --gpus " + std::to_string(gpus - 8))).json()["recommended"];
+  CHECK((fewer.is_null() || fewer["training"]["days"].get<double>() * slow > 0.5));
+  CHECK(sized.json()["cheapest"]["training"]["cost"] <= answer["training"]["cost"]);
+  CHECK(sized.json()["cheapest"]["training"]["slow_days"] <= 0.5);
 
   CHECK(work.read("p.html").find("<svg") != std::string::npos);
   CHECK(work.plan("check p.yaml --json").json()["plans"][0]["requirements"][0]["limit"] == 0.5);

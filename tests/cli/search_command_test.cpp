@@ -44,7 +44,7 @@ TEST_CASE("a search lists ten different plans, fastest first, that estimate to t
   CHECK(choices.size() == 10);
 }
 
-TEST_CASE("the printed command explains the winner, whatever its file is called") {
+TEST_CASE("the printed command explains the recommended plan, whatever its file is called") {
   const SmallJobs folder;
   folder.write("it's $(touch oops), big.yaml", folder.read("small.yaml") + "seq_len: 1024\n");
   for (const std::string pins :
@@ -52,7 +52,7 @@ TEST_CASE("the printed command explains the winner, whatever its file is called"
         "--gpus 2 --global-batch 4 --stage-layers 3/5 --pp 2 --dp-overlap false"}) {
     CAPTURE(pins);
     const std::string search = "--model it*.yaml --top 1 --micro-batch 1,2 " + pins;
-    const nlohmann::json winner = folder.plan(search + " --json").json()["plans"][0];
+    const nlohmann::json winner = folder.plan(search + " --json").json()["recommended"];
     std::string command = folder.plan(search).out;
     command = command.substr(command.find("plan estimate"));
     command = command.substr(0, command.find("\n  plan estimate"));
@@ -61,6 +61,25 @@ TEST_CASE("the printed command explains the winner, whatever its file is called"
     for (const char* key : {"job", "layout", "step_time_s"}) CHECK(explained[key] == winner[key]);
   }
   CHECK_FALSE(folder.has("oops"));
+}
+
+TEST_CASE("export, --save and the days follow the recommended plan, and --allow-tight moves them all") {
+  const Workspace work;
+  work.write("unsure.yaml", "extends: megatron\nruntime: {memory_error: 0.3}\n");  // so the fastest is tight
+  const std::string job =
+      " --model llama8b --gpus 8 --global-batch 32 --pp 1 --cp 1 --stack unsure.yaml --json ";
+  for (const std::string flag : {"", "--allow-tight"}) {
+    CAPTURE(flag);
+    const nlohmann::json json = work.plan(job + "--tokens 1T --save p.yaml " + flag).json();
+    const nlohmann::json& best = json["recommended"];
+    CHECK(json["plans"][0]["memory"]["verdict"] == "tight");
+    CHECK(best["memory"]["verdict"] == (flag.empty() ? "fits" : "tight"));
+    const nlohmann::json saved = work.plan("estimate --plan p.yaml --json").json();
+    CHECK(saved["layout"] == best["layout"]);
+    CHECK(saved["training"] == best["training"]);
+    CHECK(work.plan("export" + job + flag).json()["layout"] == best["layout"]);
+  }
+  CHECK(work.plan("export --nth 1" + job).json()["layout"] == work.plan(job).json()["plans"][0]["layout"]);
 }
 
 TEST_CASE("pins limit the plans, and their cost is against the free winner") {

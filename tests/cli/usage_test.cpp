@@ -146,7 +146,7 @@ TEST_CASE("bash completes commands, flags, words, names and files") {
   CHECK(offers("estimate --par").empty());
   CHECK(offers("estimate --schedule zero") == "zero-bubble");
   CHECK(offers("--gpus 8 --sharding = no") == "none");
-  CHECK(offers("--stack torch") == "torchtitan");
+  CHECK(offers("--stack nano") == "nanotron");
   CHECK(offers("estimate --model sma") == "small.yaml");
   CHECK(offers("list cl") == "clusters");
 }

@@ -95,12 +95,14 @@ SearchAnswer answer() {
   plans[1].estimate.layout.recompute_layers = 3;
   plans[2].estimate.layout.schedule = Schedule::kZeroBubble;
   answer.result.safe = plans[1];
+  answer.result.recommended = {plans[1].estimate, Recommendation::Ground::kProven};
   answer.result.unpinned = {estimate(8, 70)};
   answer.result.counts = {
       .candidates = 12'000, .invalid = 5000, .memory = 4000, .bound = 2900, .simulated = 100};
   answer.command = {"plan estimate", "--model toy.yaml", "--gpus 16", "--tp 2", "--pp 4"};
   answer.safe_command = answer.command;
   answer.safe_command.emplace_back("--recompute-layers 3");
+  answer.recommended_command = answer.safe_command;
   return answer;
 }
 

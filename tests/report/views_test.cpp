@@ -54,9 +54,27 @@ TEST_CASE("many choices become letters, so that a plan keeps to one line") {
   layout.offload = Offload::kOptimizer;
   layout.cuda_graphs = true;
   layout.dp_overlap = false;
+  answer.result.recommended->estimate.layout = layout;
   answer.command.emplace_back("--stage-layers 0");
   for (int chunk = 0; chunk < 80; ++chunk) answer.command.back() += "/1";
   check_terminal("wide_search", search_report(answer));
+}
+
+TEST_CASE("a recommended plan that is not listed gets a row, and each faster kind of risk is told once") {
+  SearchAnswer answer = made_up::answer();
+  std::vector<Plan>& plans = answer.result.plans;
+  plans = {{made_up::estimate(9, 79)},
+           {made_up::estimate(9.2, 78.9)},
+           {made_up::estimate(9.4, 78.8)},
+           {made_up::estimate(9.6, 60)}};
+  for (int i = 0; Plan & plan : plans) plan.estimate.layout.micro_batch = ++i;
+  plans[0].estimate.layout.offload = plans[3].estimate.layout.offload = Offload::kOptimizer;
+  answer.result.safe = plans[3];
+  const std::string text = render_terminal(search_report(answer), false);
+  for (const char* told :
+       {"plan 1 would save 10.9%", "plan 2 would save 8.9%", "plan 4 would save 5.0%", "\n> "})
+    CHECK(text == Mentions{told});
+  CHECK(text.find("plan 3 would") == std::string::npos);
 }
 
 TEST_CASE("a search in which nothing fits") {
@@ -71,7 +89,9 @@ TEST_CASE("a comparison goes by tokens a second, since batches may differ") {
   std::vector<SearchAnswer> answers(3, made_up::answer());
   answers[1].resolved.job.gpus = 32;
   answers[1].resolved.job.global_batch = 32;
-  answers[1].result.plans.front().estimate = made_up::estimate(12.5);  // 2 x 10 / 12.5 = 1.6 times as fast
+  answers[1].result.plans = {{made_up::estimate(12.625)}};
+  answers[1].result.recommended->estimate =
+      made_up::estimate(12.625);  // 2 x 10.1 / 12.625 = 1.6 times as fast
   answers[0].run = {.tokens = 1e12, .wall_time = 160 * kDay, .cost = 120'000};
   answers[1].run = {.tokens = 1e12, .wall_time = 100 * kDay, .cost = 150'000};
   answers[2].resolved.job.precision = Precision::kNvfp4;
@@ -92,7 +112,7 @@ TEST_CASE("a page holds every chart, and names stay text in all of them") {
   SearchAnswer answer = made_up::answer();
   const std::string name = "<b a='\"'>&";
   answer.resolved.job.model.title = answer.resolved.job.cluster.name = name;
-  answer.result.plans.front().estimate.links.front().link = name;
+  answer.result.recommended->estimate.links.front().link = name;
   answer.command.push_back(name);
   const std::string page = render_html(search_page(answer, made_up::tasks(4, 7, kSecond)), name, name);
   for (const char* chart : {"Step time against memory", "time goes", "Memory of each stage",

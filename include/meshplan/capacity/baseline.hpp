@@ -58,6 +58,9 @@ struct Baseline {
   Entries<double> time_s;      // they add up to the step time
   Entries<double> memory_gib;  // they add up to what the fullest GPU needs
 
+  // Whether the layout is a search's recommendation. Release 0.1 locked the fastest layout instead.
+  bool recommended = false;
+
   bool operator==(const Baseline&) const = default;
 };
 

@@ -2,6 +2,9 @@
 //
 // A count that divides badly can be slower than a smaller one, so nothing here bisects. A grid of counts is
 // searched first; then the untried counts that could better an answer are, a few rounds of them.
+//
+// The answers are a buyer's: a deadline must hold at the slow end of the error band, and a count whose plan
+// may run out of memory is an answer only if no other count is.
 #pragma once
 
 #include <functional>
@@ -26,16 +29,18 @@ struct SizeGoal {
 struct SizeOptions {
   SizeGoal goal;
   int max_gpus = 32768;
-  int step = 0;  // GPUs; 0: a node, or beyond one rack a rack, where NVLink joins several nodes
+  int step = 0;  // GPUs; 0: a node, or a rack where NVLink joins several nodes
   LayoutPins pins;
   bool any_stack = false;
   int threads = 0;  // 0: one for each core. No result depends on it
 
   // Called from any thread with a rough share of the work that is done.
   std::function<void(double)> progress;
+
+  bool allow_tight = false;  // take a tight plan as one that fits
 };
 
-// The fastest layout that fits on one count of GPUs.
+// The recommended plan on one count of GPUs.
 struct SizePoint {
   int gpus = 0;
   int global_batch = 0;
@@ -43,6 +48,13 @@ struct SizePoint {
   TrainingRun run;
   double efficiency = 0;  // tokens per GPU-hour of wall time, over the curve's best
   bool on_grid = false;   // rather than tried in refining an answer
+  TrainingRun slow_run;   // with every step slower by the whole error band
+  bool risky = false;     // its memory is tight, and that was not allowed
+
+  // The days hold at the slow end of the band, and the budget as predicted.
+  [[nodiscard]] bool meets(const SizeGoal& goal) const {
+    return goal.is_met_by(run) && SizeGoal{.days = goal.days}.is_met_by(slow_run);
+  }
 };
 
 // The answers are GPU counts, and 0 where there is none.
@@ -64,6 +76,9 @@ struct Sizing {
   // With days, the fewest GPUs that meet the whole goal; else the fastest in budget; else the fewest that
   // fit.
   [[nodiscard]] const SizePoint* answer_to(const SizeGoal& goal) const;
+
+  // Of the counts that meet the goal, the one that trains on the most tokens for a GPU-hour.
+  [[nodiscard]] const SizePoint* cheapest_for(const SizeGoal& goal) const;
 };
 
 inline constexpr double kPayingSpeedup = 1.5;
@@ -93,5 +108,8 @@ struct SizeChoice {
 // The one answer across clusters. With days: the cheapest of those that meet them, or without a price the
 // fewest GPUs. With only a budget: the fastest within it. With no goal: the fewest GPUs that fit.
 std::optional<SizeChoice> best_choice(const std::vector<ClusterSizing>& clusters, const SizeGoal& goal);
+
+// The cheapest run that meets the goal: in money or, without a price, in GPU-hours.
+std::optional<SizeChoice> cheapest_choice(const std::vector<ClusterSizing>& clusters, const SizeGoal& goal);
 
 }  // namespace meshplan
