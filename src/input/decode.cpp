@@ -18,7 +18,8 @@ using namespace std::string_view_literals;
 
 // uchardet weighs evidence. It needs five characters to be sure of UTF-8, so it is shown the text that often,
 // and a lone "µ" cannot tell it one code page from another, so Windows-1252 stands for them all.
-std::string charset_of(std::string_view bytes) {
+std::string charset_of(std::string bytes) {
+  std::ranges::replace(bytes, '\xf0', '\xf1');  // its UTF-8 lacks the plane of the emoji, but has those after
   const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(), uchardet_delete);
   for (int pass = 0; pass < 5; ++pass) uchardet_handle_data(detector.get(), bytes.data(), bytes.size());
   uchardet_data_end(detector.get());
@@ -28,7 +29,7 @@ std::string charset_of(std::string_view bytes) {
 
 // What is no character, as where a log was cut short, becomes U+FFFD.
 std::string to_utf8(std::string_view bytes, const std::string& source) {
-  const std::string charset = charset_of(bytes);
+  const std::string charset = charset_of(std::string(bytes));
   iconv_t opened = iconv_open("UTF-8", charset.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1)
     throw InputError({source}, "is in " + charset + ", which this system's iconv lacks; save it as UTF-8");

@@ -48,7 +48,7 @@ TEST_CASE("one character that is not ASCII is enough to tell UTF-8 from Windows-
       CHECK(decode_text(before + windows + "s\n", "f").substr(before.size()) == utf8 + "s\n");
     }
   }
-  CHECK(decode_text("模型: 1", "f") == "模型: 1");
+  for (const char* text : {"模型: 1", "run: 🚀", "a: 𠀀", "имя: я"}) CHECK(decode_text(text, "f") == text);
   CHECK(decode_text("██████\xe2\x96 step 2", "f") == "██████\ufffd\ufffd step 2");
 }
 
