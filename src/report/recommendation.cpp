@@ -31,7 +31,9 @@ void add_faster_plans(Facts& facts, const Job& job, const SearchResult& result, 
   for (const Plan& plan : plans) {
     const Estimate& faster = plan.estimate;
     if (faster.step_time >= recommended.step_time) break;
-    const std::vector<std::string> unproven = unproven_choices(job, faster.layout);
+    std::vector<std::string> unproven = unproven_choices(job, faster.layout);
+    const bool is_proven = unproven.empty();
+    for (const std::string& shared : unproven_choices(job, recommended.layout)) std::erase(unproven, shared);
     const bool tight = is_tight(faster);
     const bool is_news = (!tight && !told_one_with_room) || (unproven.empty() && !told_one_proven);
     if (!is_news && &plan != &plans.front()) continue;
@@ -41,13 +43,14 @@ void add_faster_plans(Facts& facts, const Job& job, const SearchResult& result, 
     std::vector<std::string> risks;
     if (tight) risks.push_back(fmt::format("is tight at {} GiB", gib_text(faster.memory.needed())));
     if (!unproven.empty()) risks.push_back("no measured run had " + list_in_words(unproven, "or"));
+    if (risks.empty()) continue;
     const double gain = 1 - faster.step_time / recommended.step_time;
     facts.facts.push_back(
         {"Faster",
          fmt::format("{} would save {} ({}), but {}", name_of_plan(job, result, faster.layout),
                      gain < 0.0005 ? "under 0.1%" : format_percent(gain), format_time(faster.step_time),
                      fmt::join(risks, ", and ")),
-         tight && unproven.empty() ? "--allow-tight takes it" : ""});
+         tight && is_proven ? "--allow-tight takes it" : ""});
   }
 }
 
