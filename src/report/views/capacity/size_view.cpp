@@ -12,8 +12,8 @@
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/text.hpp"
 #include "meshplan/report/training_view.hpp"
-#include "plan_table.hpp"
-#include "sections.hpp"
+#include "report/views/plans/plan_table.hpp"
+#include "report/views/plans/sections.hpp"
 
 namespace meshplan {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "figures.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/charts.hpp"
@@ -13,6 +12,7 @@
 #include "meshplan/report/training_view.hpp"
 #include "plan_table.hpp"
 #include "recommendation.hpp"
+#include "report/charts/figures.hpp"
 #include "sections.hpp"
 
 namespace meshplan {

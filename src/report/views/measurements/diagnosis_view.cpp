@@ -10,8 +10,8 @@
 #include "meshplan/report/advice_view.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/text.hpp"
-#include "plan_table.hpp"
-#include "sections.hpp"
+#include "report/views/plans/plan_table.hpp"
+#include "report/views/plans/sections.hpp"
 
 namespace meshplan {
 namespace {

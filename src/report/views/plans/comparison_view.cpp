@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "figures.hpp"
 #include "meshplan/capacity/amounts.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/search_view.hpp"
 #include "meshplan/report/text.hpp"
 #include "plan_table.hpp"
+#include "report/charts/figures.hpp"
 #include "sections.hpp"
 
 namespace meshplan {

@@ -3,7 +3,7 @@
 #include "figures.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/charts.hpp"
-#include "sections.hpp"
+#include "report/views/plans/sections.hpp"
 
 namespace meshplan {
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "figures.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/text.hpp"
+#include "report/charts/figures.hpp"
 #include "sections.hpp"
 
 namespace meshplan {

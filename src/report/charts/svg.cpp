@@ -8,7 +8,7 @@
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/charts.hpp"
 #include "meshplan/report/text.hpp"
-#include "style.hpp"
+#include "report/render/style.hpp"
 
 namespace meshplan {
 namespace {

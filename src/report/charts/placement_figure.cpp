@@ -7,7 +7,7 @@
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/text.hpp"
-#include "sections.hpp"
+#include "report/views/plans/sections.hpp"
 #include "svg.hpp"
 
 namespace meshplan {
