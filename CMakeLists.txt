@@ -34,19 +34,19 @@ include(GNUInstallDirs)
 include(src/cmake/dependencies.cmake)
 include(src/cmake/modules.cmake)
 
-# Each module is a library of its own, so that its tests link only it and those before it.
-set(previous meshplan_fmt ${yaml} ${text_libraries} Threads::Threads)
-set(objects "")
 foreach(module IN LISTS MESHPLAN_MODULES)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${module}/*.cpp)
   if(sources)
+    list(TRANSFORM ${module}_USES PREPEND meshplan_ OUTPUT_VARIABLE used)
     add_library(meshplan_${module} STATIC ${sources})
     target_include_directories(meshplan_${module} PUBLIC include src)
-    target_link_libraries(meshplan_${module} PUBLIC ${previous} PRIVATE nlohmann_json::nlohmann_json Eigen3::Eigen)
-    set(previous meshplan_${module})
+    target_link_libraries(meshplan_${module} PUBLIC ${used} meshplan_fmt Threads::Threads
+                          PRIVATE ${${module}_LIBRARIES} nlohmann_json::nlohmann_json)
+    list(APPEND libraries meshplan_${module})
     list(APPEND objects $<TARGET_OBJECTS:meshplan_${module}>)
   endif()
 endforeach()
+target_include_directories(meshplan_io SYSTEM PRIVATE ${tomlplusplus_INCLUDE_DIR})
 
 file(GLOB descriptors CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} hardware/*.yaml hardware/gpus/*.yaml
      hardware/links/*.yaml hardware/clusters/*.yaml hardware/stacks/*.yaml models/*.yaml models/families/*.yaml)
@@ -59,22 +59,22 @@ add_custom_command(
   COMMENT "Embedding the built-in descriptors"
   VERBATIM)
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_sources(meshplan_input PRIVATE ${embedded})
+target_sources(meshplan_io PRIVATE ${embedded})
 
 # Other programs get the modules as one library.
 add_library(meshplan STATIC ${objects})
 add_library(meshplan::meshplan ALIAS meshplan)
 set_target_properties(meshplan PROPERTIES LINKER_LANGUAGE CXX OPTIMIZE_DEPENDENCIES OFF)
 target_compile_features(meshplan PUBLIC cxx_std_20)
-target_link_libraries(meshplan PUBLIC $<BUILD_INTERFACE:${previous}>)
+target_link_libraries(meshplan PUBLIC "$<BUILD_INTERFACE:${libraries}>")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(plan ${sources})
-target_link_libraries(plan PRIVATE ${previous} CLI11::CLI11 meshplan_spdlog)
+target_link_libraries(plan PRIVATE ${libraries} CLI11::CLI11 meshplan_spdlog)
 target_link_options(plan PRIVATE ${standalone_options})
 
 # Each of these compiles a whole library from its headers, which a change elsewhere should not repeat.
-set_source_files_properties(src/cli/log.cpp src/input/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(src/cli/log.cpp src/io/documents/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(MESHPLAN_TESTS)
   enable_testing()

@@ -49,8 +49,6 @@ if(missing)
                       "  apt-get install ${missing}\n"
                       "For libraries in a folder of your own, set CMAKE_PREFIX_PATH.")
 endif()
-set(yaml meshplan_yaml-cpp)
-set(text_libraries meshplan_pugixml meshplan_uchardet meshplan_utf8proc)
 
 # Debian and Ubuntu ship no archive of fmt, and its header-only form is slow to compile in every file.
 if(MESHPLAN_STANDALONE AND fmt_VERSION MATCHES "^9\\.")

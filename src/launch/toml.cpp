@@ -1,5 +1,5 @@
 // torchtitan's job files, as the flags that they stand for.
-#include "input/toml.hpp"
+#include "io/documents/toml.hpp"
 
 #include "meshplan/input/text.hpp"
 #include "torchtitan.hpp"

@@ -4,22 +4,13 @@
 #include <utility>
 
 #include "facts.hpp"
-#include "meshplan/input/node.hpp"
-#include "meshplan/input/text.hpp"
+#include "trait_spellings.hpp"
 
 namespace meshplan {
 namespace {
 
-// One trait as a stack's file names it: in the list under `key`, and as `word` in a combination.
-struct Spelling {
-  Traits bit;
-  std::string_view key;
-  std::string_view value;
-  std::string word;
-};
-
 template <class Enum>
-void spell_choice(std::string_view key, std::vector<Spelling>& spellings) {
+void spell_choice(std::string_view key, std::vector<TraitSpelling>& spellings) {
   for (const Enum value : all_of<Enum>()) {
     spellings.push_back(
         {trait(value), key, name_of(value), std::string(key) + " " + std::string(name_of(value))});
@@ -32,9 +23,18 @@ std::string_view key_of(Trait value) {
   return value <= Trait::kLongerPositions ? "allows" : "";
 }
 
-const std::vector<Spelling>& spellings() {
-  static const std::vector<Spelling> kAll = [] {
-    std::vector<Spelling> all;
+template <class Enum>
+Traits every_value() {
+  Traits traits = 0;
+  for (const Enum value : all_of<Enum>()) traits |= trait(value);
+  return traits;
+}
+
+}  // namespace
+
+const std::vector<TraitSpelling>& trait_spellings() {
+  static const std::vector<TraitSpelling> kAll = [] {
+    std::vector<TraitSpelling> all;
     for (const Trait value : all_of<Trait>()) {
       all.push_back({trait(value), key_of(value), name_of(value), std::string(name_of(value))});
     }
@@ -49,80 +49,6 @@ const std::vector<Spelling>& spellings() {
   }();
   return kAll;
 }
-
-constexpr Names<10> kListKeys{"degrees",    "schedule", "sharding",  "recompute", "offload",
-                              "dispatcher", "cp_comm",  "precision", "switches",  "allows"};
-
-// The traits under `key` that the list leaves out.
-Traits left_out(const Node& list, std::string_view key) {
-  std::vector<std::string_view> values;
-  std::vector<Traits> bits;
-  Traits missing = 0;
-  for (const Spelling& spelling : spellings()) {
-    if (spelling.key != key) continue;
-    values.push_back(spelling.value);
-    bits.push_back(spelling.bit);
-    missing |= spelling.bit;
-  }
-  for (const Node& item : list.as_list()) missing &= ~bits[item.as_one_of(values)];
-  return missing;
-}
-
-Condition read_condition(const Node& item, std::size_t fact) {
-  const std::string_view values = std::string_view(item.text).substr(facts()[fact].name.size());
-  const std::vector<std::string_view>& choices = facts()[fact].choices;
-  Condition condition{fact};
-  for (const std::string_view word : split(values.empty() ? "true" : values, '/')) {
-    const Node value = Node::scalar(item.key, std::string(trimmed(word)), item.where);
-    condition.values.emplace_back(choices.empty() ? value.text : choices[value.as_one_of(choices)]);
-  }
-  if (values.empty() && choices.empty()) item.fail(item.text + " needs a value");
-  return condition;
-}
-
-Traits read_words(const Node* list, std::vector<Condition>& conditions) {
-  if (list == nullptr) return 0;
-  std::vector<std::string_view> words;
-  for (const Spelling& spelling : spellings()) words.emplace_back(spelling.word);
-  Traits traits = 0;
-  for (const Node& item : list->as_list()) {
-    const auto fact = std::ranges::find(facts(), item.text.substr(0, item.text.find(' ')), &RuleFact::name);
-    if (fact == facts().end()) {
-      traits |= spellings()[item.as_one_of(words)].bit;
-    } else {
-      conditions.push_back(read_condition(item, static_cast<std::size_t>(fact - facts().begin())));
-    }
-  }
-  return traits;
-}
-
-Combination read_combination(const Node& map) {
-  Fields fields(map);
-  Combination rule;
-  rule.when = read_words(fields.optional("when"), rule.when_facts);
-  rule.needs = read_words(fields.optional("needs"), rule.needs_facts);
-  rule.excludes = read_words(fields.optional("excludes"), rule.excludes_facts);
-  if (const Node* list = fields.optional("ignores")) {
-    for (const Node& item : list->as_list())
-      rule.ignores |=
-          trait(item.as_one_of({"tp_overlap", "dp_overlap"}) == 0 ? Trait::kTpOverlap : Trait::kDpOverlap);
-  }
-  if (const Node* because = fields.optional("because")) rule.because = because->as_text();
-  fields.finish();
-  if ((rule.needs | rule.excludes | rule.ignores) == 0 && rule.needs_facts.empty() &&
-      rule.excludes_facts.empty())
-    map.fail("a combination must have `needs` or `excludes`, or else `ignores`");
-  return rule;
-}
-
-template <class Enum>
-Traits every_value() {
-  Traits traits = 0;
-  for (const Enum value : all_of<Enum>()) traits |= trait(value);
-  return traits;
-}
-
-}  // namespace
 
 // Later choices add traits, but for those that they replace. So what is lacked or excluded stays so, while a
 // trait that is needed may yet come.
@@ -149,55 +75,10 @@ StackRules early_rules(StackRules rules) {
 
 std::string describe(Traits traits, const std::string& separator) {
   std::string text;
-  for (const Spelling& spelling : spellings()) {
+  for (const TraitSpelling& spelling : trait_spellings()) {
     if ((traits & spelling.bit) != 0) text += (text.empty() ? "" : separator) + spelling.word;
   }
   return text;
-}
-
-StackRules read_stack_rules(const Node& map) {
-  Fields fields(map);
-  StackRules rules;
-  for (const std::string_view key : kListKeys) {
-    if (const Node* list = fields.optional(key)) rules.lacks |= left_out(*list, key);
-  }
-  if (const Node* split = fields.optional("stage_split")) rules.stage_split = split->as<StageSplit>();
-  if (const Node* list = fields.optional("combinations")) {
-    for (const Node& item : list->as_list()) rules.combinations.push_back(read_combination(item));
-  }
-  fields.finish();
-  return rules;
-}
-
-Node to_node(const StackRules& rules) {
-  Node map{.kind = Node::Kind::kMap, .key = "rules"};
-  for (const std::string_view key : kListKeys) {
-    Node list{.kind = Node::Kind::kList, .key = std::string(key)};
-    for (const Spelling& spelling : spellings()) {
-      if (spelling.key != key || (rules.lacks & spelling.bit) != 0) continue;
-      list.children.push_back(Node::scalar(list.key, std::string(spelling.value), {}));
-    }
-    map.children.push_back(std::move(list));
-  }
-  map.children.push_back(Node::scalar("stage_split", std::string(name_of(rules.stage_split)), {}));
-  Node combinations{.kind = Node::Kind::kList, .key = "combinations"};
-  for (const Combination& rule : rules.combinations) {
-    Node item{.kind = Node::Kind::kMap};
-    const auto add = [&](const char* key, Traits traits, const std::vector<Condition>& conditions) {
-      std::string words = describe(traits, ", ");
-      for (const Condition& condition : conditions)
-        words += (words.empty() ? "" : ", ") + spelling_of(condition);
-      if (!words.empty()) item.children.push_back(Node::scalar(key, words, {}));
-    };
-    add("when", rule.when, rule.when_facts);
-    add("needs", rule.needs, rule.needs_facts);
-    add("excludes", rule.excludes, rule.excludes_facts);
-    add("ignores", rule.ignores, {});
-    if (!rule.because.empty()) item.children.push_back(Node::scalar("because", rule.because, {}));
-    combinations.children.push_back(std::move(item));
-  }
-  map.children.push_back(std::move(combinations));
-  return map;
 }
 
 }  // namespace meshplan

@@ -56,7 +56,11 @@ add_executable(plan-probe main.cpp ${sources})
 target_compile_definitions(plan-probe PRIVATE MESHPLAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plan-probe PRIVATE probe_host probe_gemm probe_support CUDA::cublasLt CUDA::cudart_static
                                          ${CMAKE_DL_LIBS})
-set_target_properties(plan-probe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# A copy needs only the C library and cuBLASLt, which may lie beside it.
+set_target_properties(plan-probe PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+if(MESHPLAN_STANDALONE OR PROJECT_NAME STREQUAL plan-probe)
+  target_link_options(plan-probe PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 install(TARGETS plan-probe)
 
 # cuDNN is loaded at run time, so only its headers matter here.

@@ -14,6 +14,14 @@ expect("bin/plan" ${CMAKE_COMMAND} --install ${BUILD} --prefix ${SCRATCH}/instal
 file(RENAME ${SCRATCH}/installed ${SCRATCH}/moved)
 
 expect("Llama 3.1 70B" moved/bin/plan estimate --model llama70b --gpus 64 --tp 8 --pp 4)
+if(STANDALONE)
+  file(GLOB programs ${SCRATCH}/moved/bin/*)
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} PRE_EXCLUDE_REGEXES "^(lib(c|m|dl|rt|pthread|cublasLt)\\.so|ld-linux)"
+       RESOLVED_DEPENDENCIES_VAR found UNRESOLVED_DEPENDENCIES_VAR lost)
+  if(found OR lost)
+    message(FATAL_ERROR "A copied program would need ${found} ${lost}")
+  endif()
+endif()
 expect("\\.TH" ${CMAKE_COMMAND} -E cat moved/share/man/man1/plan.1)
 expect("complete " ${CMAKE_COMMAND} -E cat moved/share/bash-completion/completions/plan)
 expect("#compdef plan" ${CMAKE_COMMAND} -E cat moved/share/zsh/site-functions/_plan)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "meshplan/calibrate/collective_runs.hpp"
+#include "meshplan/calibrate/profile.hpp"
 
 namespace meshplan {
 
@@ -32,11 +33,5 @@ LinkFit fit_links(const Cluster& cluster, const std::vector<CollectiveRun>& runs
 
 // The `links:` key of a profile: a map from each link's name to its constants. Empty if none was fitted.
 std::string links_yaml(const LinkFit& fit);
-
-// The innermost, or null.
-const Tier* tier_with_link(const Cluster& cluster, std::string_view link_name);
-
-// Sets the constants of the links in that map on every tier that has them. Throws InputError.
-void apply_links(Cluster& cluster, const Node& links);
 
 }  // namespace meshplan

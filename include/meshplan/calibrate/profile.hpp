@@ -44,6 +44,12 @@ void apply_profile(const Profile& profile, Gpu& gpu);
 void apply_profile(const Profile& profile, Cluster& cluster);
 void apply_profile(const Profile& profile, ResolvedJob& resolved);
 
+// The innermost, or null.
+const Tier* tier_with_link(const Cluster& cluster, std::string_view link_name);
+
+// Sets the constants of the links in that map on every tier that has them. Throws InputError.
+void apply_links(Cluster& cluster, const Node& links);
+
 // read_job, then the profile that the `calibration` key names. Every command gets its job here.
 ResolvedJob load_job(const Node& settings, const Catalog& catalog);
 ResolvedJob load_job(const Node& settings, DescriptorCache& descriptors);

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "calibrate/yaml_text.hpp"
+#include "io/profiles/links.hpp"
+#include "io/text/yaml_text.hpp"
 #include "meshplan/calibrate/least_squares.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/text.hpp"
@@ -39,14 +40,6 @@ void for_each_efficiency(Tier& tier, Visit visit) {
   visit("all_to_all_efficiency", tier.constants.all_to_all_efficiency);
   visit("send_efficiency", tier.constants.send_efficiency);
   visit("reduction_efficiency", tier.constants.reduction_efficiency);
-}
-
-void adopt_constants(Cluster& cluster, const Tier& fitted) {
-  for (Tier& tier : cluster.tiers) {
-    if (tier.link_name != fitted.link_name) continue;
-    tier.latency = fitted.latency;
-    tier.constants = fitted.constants;
-  }
 }
 
 // Predicted over measured.
@@ -230,24 +223,6 @@ std::string links_yaml(const LinkFit& fit) {
     });
   }
   return yaml;
-}
-
-const Tier* tier_with_link(const Cluster& cluster, std::string_view link_name) {
-  const auto tier = std::ranges::find(cluster.tiers, folded_key(link_name),
-                                      [](const Tier& one) { return folded_key(one.link_name); });
-  return tier != cluster.tiers.end() ? &*tier : nullptr;
-}
-
-void apply_links(Cluster& cluster, const Node& links) {
-  const Fields must_be_a_map(links);
-  for (const Node& constants : links.children) {
-    const Tier* used = tier_with_link(cluster, constants.key);
-    Tier link = used != nullptr ? *used : Tier{};
-    Fields fields(constants);
-    read_link_constants(fields, link);
-    fields.finish();
-    if (used != nullptr) adopt_constants(cluster, link);
-  }
 }
 
 }  // namespace meshplan

@@ -6,7 +6,7 @@
 
 #include "calibrate/devices.hpp"
 #include "calibrate/topology/node_topology.hpp"
-#include "calibrate/yaml_text.hpp"
+#include "io/text/yaml_text.hpp"
 #include "meshplan/hardware/cluster.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"

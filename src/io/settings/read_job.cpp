@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "layout/default_batch.hpp"
+#include "meshplan/core/format.hpp"
+#include "meshplan/input/files.hpp"
+#include "meshplan/input/limits.hpp"
+#include "meshplan/layout/settings.hpp"
+
+namespace meshplan {
+namespace {
+
+constexpr int kDefaultSeqLen = 8192;
+constexpr double kUsualDropout = 0.1;
+
+bool has_letters(const Node& value) {
+  return std::ranges::any_of(value.as_text(),
+                             [](unsigned char c) { return std::isalpha(c) != 0 && std::tolower(c) != 'e'; });
+}
+
+int read_gpus(const Node& settings, const Cluster& cluster) {
+  const Node* gpus = settings.find("gpus");
+  const Node* nodes = settings.find("nodes");
+  if (nodes == nullptr) {
+    if (gpus == nullptr)
+      throw InputError(settings.where, "no GPU count is given: set gpus (--gpus 64) or nodes");
+    return gpus->as_int(1, kMaxGpus);
+  }
+  const int in_nodes = nodes->as_int(1, kMaxGpus / cluster.gpus_per_node) * cluster.gpus_per_node;
+  if (gpus != nullptr && gpus->as_int(1, kMaxGpus) != in_nodes) {
+    nodes->fail(fmt::format("{} nodes of {} hold {} GPUs, but gpus is {}", nodes->text, cluster.name,
+                            in_nodes, gpus->text));
+  }
+  return in_nodes;
+}
+
+Precision read_precision(const Node& value, const Gpu& gpu) {
+  const auto precision = value.as<Precision>();
+  if (gpu.supports(precision)) return precision;
+  std::vector<std::string_view> offered;
+  for (const Precision other : all_of<Precision>()) {
+    if (gpu.supports(other)) offered.push_back(name_of(other));
+  }
+  value.fail(
+      fmt::format("{} cannot run {}; it has {}", gpu.name, name_of(precision), fmt::join(offered, ", ")));
+}
+
+Precision read_state_precision(const Node& value) {
+  const std::vector<std::string_view> words{"fp32", "bf16", "fp16"};
+  return *named<Precision>(words[value.as_one_of(words)]);
+}
+
+double read_dropout(const Node& value) {
+  if (has_letters(value)) return value.as_bool() ? kUsualDropout : 0;
+  const double rate = value.as_fraction();
+  if (rate >= 1) value.fail("must be a rate below 1, or true or false");
+  return rate;
+}
+
+double read_imbalance(const Node& value) {
+  const double ratio = value.as_number();
+  if (ratio < 1 || ratio > kMaxExperts) {
+    value.fail(fmt::format("is the busiest rank's tokens over the mean, so from 1 to {}", kMaxExperts));
+  }
+  return ratio;
+}
+
+Bytes read_margin(const Node& value, const Gpu& gpu) {
+  const Bytes margin = value.as_text().ends_with('%') ? gpu.memory * value.as_fraction() : value.as_bytes();
+  if (margin >= gpu.memory) {
+    value.fail(fmt::format("leaves nothing of the GPU's {}", format_bytes(gpu.memory)));
+  }
+  return margin;
+}
+
+// Reads a job's keys in turn, keeping track of those that were left out.
+class JobReader {
+ public:
+  explicit JobReader(const Node& settings) : settings_(&settings) {}
+
+  ResolvedJob read(DescriptorCache& descriptors) && {
+    read_descriptors(descriptors);
+    read_size();
+    read_recipe();
+    read_assumptions();
+    return std::move(resolved_);
+  }
+
+ private:
+  const Node* given(std::string_view key) {
+    const Node* value = settings_->find(key);
+    if (value == nullptr) resolved_.defaulted.emplace_back(key);
+    return value;
+  }
+
+  Node given_or(const std::string& key, const std::string& name) {
+    const Node* value = given(key);
+    return value != nullptr ? *value : Node::scalar(key, name, {});
+  }
+
+  void read_descriptors(DescriptorCache& descriptors) {
+    Job& job = resolved_.job;
+    const Node* model = settings_->find("model");
+    if (model == nullptr) {
+      throw InputError(settings_->where,
+                       "no model is given: set model (--model llama70b); 'plan list' names them");
+    }
+    job.model = descriptors.model(*model);
+    job.cluster = descriptors.cluster(given_or("cluster", "dgx-h100"));
+    job.stack = descriptors.stack(given_or("stack", "megatron"));
+    if (const Node* rate = settings_->find("nic_gbps")) {
+      job.nic_gbps = read_nic_gbps(*rate);
+      set_nic_rate(job.cluster, job.nic_gbps * kGbps);
+    }
+    if (const Node* profile = settings_->find("calibration")) {
+      job.calibration = relative_to(profile->where.source, profile->as_text());
+    }
+  }
+
+  void read_size() {
+    Job& job = resolved_.job;
+    const Model& model = job.model;
+    job.gpus = read_gpus(*settings_, job.cluster);
+    if (const Node* length = given("seq_len")) {
+      job.seq_len = length->as_int(1, kMaxSeqLen);
+    } else if (model.seq_len > 0) {
+      job.seq_len = model.seq_len;
+    } else {
+      job.seq_len = model.max_positions > 0 ? std::min(kDefaultSeqLen, model.max_positions) : kDefaultSeqLen;
+    }
+    if (model.max_positions > 0 && job.seq_len > model.max_positions) {
+      resolved_.notes.push_back(
+          fmt::format("Sequences of {} tokens are longer than the model's {} positions.",
+                      format_integer(job.seq_len), format_integer(model.max_positions)));
+    }
+    if (const Node* batch = given("global_batch")) {
+      job.global_batch = batch->as_int(1, kMaxGlobalBatch);
+    } else {
+      set_default_batch(resolved_, read_pins(*settings_));
+    }
+  }
+
+  void read_recipe() {
+    Job& job = resolved_.job;
+    if (const Node* value = given("precision")) {
+      job.precision = read_precision(*value, job.cluster.gpu);
+    } else if (!job.cluster.gpu.supports(Precision::kBf16)) {
+      job.precision = read_precision(Node::scalar("precision", "fp16", settings_->where), job.cluster.gpu);
+      resolved_.notes.push_back(
+          fmt::format("{} has no BF16, so the precision is fp16.", job.cluster.gpu.name));
+    }
+
+    TrainingOptions& options = job.options = job.stack.defaults.options;
+    if (const Node* value = given("grad_precision")) options.grad_precision = read_state_precision(*value);
+    if (const Node* value = given("optimizer_precision")) {
+      options.optimizer_precision = read_state_precision(*value);
+    }
+    if (const Node* value = given("attention")) options.attention = value->as<AttentionKernel>();
+    if (const Node* value = given("loss")) options.loss = value->as<Loss>();
+    if (const Node* value = given("dropout")) options.dropout = read_dropout(*value);
+    if (const Node* value = given("fp8_param_gather")) options.fp8_param_gather = value->as_bool();
+    if (!is_quantised(job.precision)) options.fp8_param_gather = false;
+  }
+
+  void read_assumptions() {
+    Job& job = resolved_.job;
+    if (const Node* value = given("expert_imbalance")) job.expert_imbalance = read_imbalance(*value);
+    if (const Node* value = given("forward_only")) job.forward_only = value->as_bool();
+    if (const Node* value = given("memory_margin")) job.memory_margin = read_margin(*value, job.cluster.gpu);
+  }
+
+  const Node* settings_;
+  ResolvedJob resolved_;
+};
+
+}  // namespace
+
+double read_nic_gbps(const Node& value) {
+  const double gbps = has_letters(value) ? value.as_bandwidth(kGbps) / kGbps : value.as_positive();
+  if (gbps < 1e-3 || gbps > 1e6) value.fail("must be from 0.001 to 1,000,000 Gb/s");
+  return gbps;
+}
+
+ResolvedJob read_job(const Node& settings, DescriptorCache& descriptors) {
+  return JobReader(settings).read(descriptors);
+}
+
+ResolvedJob read_job(const Node& settings, const Catalog& catalog) {
+  DescriptorCache descriptors(catalog);
+  return read_job(settings, descriptors);
+}
+
+}  // namespace meshplan
