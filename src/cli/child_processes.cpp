@@ -15,7 +15,7 @@
 #include "meshplan/core/error.hpp"
 #include "meshplan/input/text.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
 volatile std::sig_atomic_t stop_signal = 0;
@@ -146,4 +146,4 @@ std::vector<ChildExit> run_children(const std::vector<std::vector<std::string>>&
   return exits;
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

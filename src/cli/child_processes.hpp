@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace meshplan {
+namespace meshplan::api::cli {
 
 // A signal asked `plan` to stop, and its children have ended.
 struct Interrupted {
@@ -29,4 +29,4 @@ struct ChildExit {
 std::vector<ChildExit> run_children(const std::vector<std::vector<std::string>>& commands,
                                     const std::function<void(const ChildLine&)>& on_line);
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "output.hpp"
+#include "commands.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
 // The scripts ask `plan list` for names when they run, so that they offer those of MESHPLAN_PATH too.
@@ -37,16 +37,16 @@ std::string assignments(const Offer& offer) {
 std::string choose_offer() {
   std::vector<std::string> names;
   std::string by_command;
-  for (const Command& command : commands()) {
+  for (const Command& command : all_commands()) {
     names.push_back(command.name);
     std::vector<std::string> spellings;
     std::string by_flag;
-    for (const Flag& flag : joined({command.flags, common_flags()})) {
+    for (const Flag& flag : command.all_flags()) {
       spellings.push_back(flag.spelling());
       if (flag.is_switch()) continue;
       by_flag += fmt::format("        {}) {} ;;\n", flag.spelling(), assignments(offer_for(flag)));
     }
-    const bool is_default = &command == &commands().front();
+    const bool is_default = &command == &all_commands().front();
     by_command += fmt::format(
         "    {}{})\n      flags=\"{}\"\n      case $previous in\n{}        *) {} ;;\n      esac ;;\n",
         command.name, is_default ? "|-*" : "", fmt::join(spellings, " "), by_flag,
@@ -94,11 +94,10 @@ if [[ $funcstack[1] == _plan ]]; then _plan "$@"; else compdef _plan plan; fi
                      choose_offer());
 }
 
-ExitCode run_completion(const Invocation& call) {
+Answer run_completion(const Invocation& call) {
   const std::string& shell = call.operands.front();
   const bool bash = Node::scalar("shell", shell, {}).as_one_of({"bash", "zsh"}) == 0;
-  print_file(call, bash ? bash_script() : zsh_script(), Json::object({{"shell", bash ? "bash" : "zsh"}}));
-  return ExitCode::kDone;
+  return file_answer(bash ? bash_script() : zsh_script(), Json::object({{"shell", bash ? "bash" : "zsh"}}));
 }
 
 }  // namespace
@@ -109,10 +108,10 @@ Command completion_command() {
           .description =
               "Prints a script that completes commands, flags, their values and the names of models, "
               "clusters and stacks. The packages install it.",
-          .operands = {"bash|zsh", 1, 1, {"bash", "zsh"}},
+          .operands = {"shell", "bash|zsh", 1, 1, {"bash", "zsh"}},
           .examples = {{"For this bash session", "source <(plan completion bash)"},
                        {"For zsh, in a folder on $fpath", "plan completion zsh > _plan"}},
           .run = run_completion};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

@@ -7,7 +7,7 @@
 #include "meshplan/report/render.hpp"
 #include "meshplan/report/text.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
 std::string help_paragraph(std::string_view text) {
@@ -79,7 +79,7 @@ const std::vector<HelpSection>& general_sections() {
 std::string overview_help() {
   HelpSection list{"Commands", {}};
   std::vector<Example> examples;
-  for (const Command& command : commands()) {
+  for (const Command& command : all_commands()) {
     list.entries.push_back({command.name, command.summary});
     const bool plans_a_job = std::any_of(command.flags.begin(), command.flags.end(),
                                          [](const Flag& flag) { return flag.group == "Layout"; });
@@ -94,9 +94,8 @@ std::string overview_help() {
 std::string command_help(const Command& command) {
   return fmt::format("Usage: {}\n\n{}{}{}\n{}", usage_of(command),
                      help_paragraph(command.description.empty() ? command.summary : command.description),
-                     help_examples(command.examples),
-                     help_sections(flag_sections(joined({command.flags, common_flags()}))),
+                     help_examples(command.examples), help_sections(flag_sections(command.all_flags())),
                      help_paragraph(kFlagConventions));
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

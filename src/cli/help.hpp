@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "commands.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 
 // A term and what it means.
 struct HelpEntry {
@@ -31,4 +31,4 @@ inline constexpr const char* kFlagConventions =
     "A switch takes true or false; bare, it is true. The flag --micro-batch is the key micro_batch in YAML, "
     "CSV and JSON.";
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

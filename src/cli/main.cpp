@@ -1,31 +1,25 @@
 // Finds the command, gathers its settings, runs it, and turns errors into exit codes.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <new>
 
-#include "command.hpp"
+#include "child_processes.hpp"
+#include "commands.hpp"
 #include "help.hpp"
-#include "meshplan/capacity/plan_file.hpp"
 #include "meshplan/input/text.hpp"
 #include "output.hpp"
-#include "output_files.hpp"
 #include "parse.hpp"
+#include "probe_runner.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
-const Command& command_named(const std::string& name) {
-  std::vector<std::string> names;
-  for (const Command& command : commands()) {
-    if (command.name == name) return command;
-    names.push_back(command.name);
-  }
-  const std::string hint = did_you_mean(name, names);
-  throw InputError(fmt::format("unknown command '{}'{}", name, hint.empty() ? "; see `plan --help`" : hint));
-}
+constexpr int kBadInput = 2;
+constexpr int kMachineLacks = 3;
 
 bool has_flag(const std::vector<std::string>& words, std::string_view flag) {
   const auto operands = std::find(words.begin(), words.end(), "--");
@@ -37,7 +31,7 @@ void move_command_first(std::vector<std::string>& words) {
   auto word = words.begin();
   while (word != words.end() && (*word == "--json" || *word == "--verbose")) ++word;
   const auto is_meant = [&](const Command& command) { return command.name == *word; };
-  if (word != words.end() && std::any_of(commands().begin(), commands().end(), is_meant)) {
+  if (word != words.end() && std::any_of(all_commands().begin(), all_commands().end(), is_meant)) {
     std::rotate(words.begin(), word, word + 1);
   }
 }
@@ -51,74 +45,82 @@ std::vector<std::string> descriptor_folders() {
   return folders;
 }
 
-OutputFormat format_of(const Invocation& call) {
-  const Node* format = call.find("format");
-  if (format == nullptr) return call.is_on("json") ? OutputFormat::kJson : OutputFormat::kTable;
-  if (call.is_on("json") && format->as<OutputFormat>() != OutputFormat::kJson) {
-    format->fail("contradicts --json");
-  }
-  return format->as<OutputFormat>();
+int run_command(const Command& command, const Settings& settings) {
+  Console console;
+  ProbeRunner probe(console);
+  const Answer answer = command(
+      settings,
+      {.descriptor_folders = descriptor_folders(),
+       .log = [&](Level level, std::string_view message) { console.log(level, message); },
+       .progress = [&](auto task, double share, auto detail) { console.show_progress(task, share, detail); },
+       .probe = &probe});
+  console.clear_progress();
+  print_text(answer.printed(wants_colour(STDOUT_FILENO)));
+  probe.discard_measurements();
+  return static_cast<int>(answer.outcome);
 }
 
-void apply_plan_file(Invocation& call) {
-  if (const auto path = call.text("plan"))
-    call.settings = under_flags(read_plan(*path), call.settings, call.catalog);
+Answer version(const Invocation& /*call*/) {
+  return file_answer("meshplan " MESHPLAN_VERSION "\n", Json::object({{"version", MESHPLAN_VERSION}}));
 }
 
-ExitCode run(std::vector<std::string> words) {
+int run(std::vector<std::string> words) {
   if (words.empty() || words.front() == "help") {
-    print_text(words.size() > 1 ? command_help(command_named(words[1])) : overview_help());
-    return ExitCode::kDone;
+    print_text(words.size() > 1 ? command_help(command_named(words[1], all_commands())) : overview_help());
+    return 0;
   }
-  if (has_flag(words, "--version")) {
-    Invocation call;
-    if (has_flag(words, "--json")) call.format = OutputFormat::kJson;
-    print_file(call, "meshplan " MESHPLAN_VERSION "\n", Json::object({{"version", MESHPLAN_VERSION}}));
-    return ExitCode::kDone;
-  }
+  if (has_flag(words, "--version"))
+    return run_command({.run = version}, {{"json", has_flag(words, "--json")}});
 
   move_command_first(words);
   const bool is_named = !words.front().starts_with('-');
-  const Command& command = is_named ? command_named(words.front()) : commands().front();
+  const Command& command = is_named ? command_named(words.front(), all_commands()) : all_commands().front();
   if (is_named) words.erase(words.begin());
   if (has_flag(words, "--help") || has_flag(words, "-h")) {
     print_text(is_named ? command_help(command) : overview_help());
-    return ExitCode::kDone;
+    return 0;
   }
-
-  Invocation call = parse_arguments(command, words);
-  if (call.is_on("verbose")) set_verbose(true);
-  call.format = format_of(call);
-  call.catalog = Catalog(descriptor_folders());
-  apply_plan_file(call);
-  check_output_files(call);
-  return command.run(call);
+  return run_command(command, parse_arguments(command, words));
 }
 
-ExitCode run_and_report(const std::vector<std::string>& words) {
+int run_and_report(const std::vector<std::string>& words) {
+  const auto fail = [](int code, std::string_view cause) {
+    log_message(Level::kError, cause);
+    return code;
+  };
   try {
     return run(words);
   } catch (const InputError& error) {
-    log_error(error.what());
-    return ExitCode::kBadInput;
+    return fail(kBadInput, error.what());
   } catch (const MachineError& error) {
-    log_error(error.what());
-    return ExitCode::kMachineLacks;
+    return fail(kMachineLacks, error.what());
+  } catch (const Interrupted& stop) {
+    log_message(Level::kWarning, "interrupted: no profile was written, and an earlier one is as it was");
+    std::raise(stop.signal);  // so that a shell's loop stops too
+    return 128 + stop.signal;
   } catch (const std::bad_alloc&) {
-    log_error("this machine ran out of memory");
-    return ExitCode::kMachineLacks;
+    return fail(kMachineLacks, "this machine ran out of memory");
   } catch (const std::exception& error) {
-    log_error(fmt::format("this input met a bug in meshplan: {}", error.what()));
-    return ExitCode::kBadInput;
+    return fail(kBadInput, fmt::format("this input met a bug in meshplan: {}", error.what()));
   }
 }
 
 }  // namespace
-}  // namespace meshplan
+
+const std::vector<Command>& all_commands() {
+  static const std::vector<Command> kCommands = [] {
+    std::vector<Command> all = commands();
+    all.insert(all.end(), {completion_command(), man_command()});
+    return all;
+  }();
+  return kCommands;
+}
+
+}  // namespace meshplan::api::cli
 
 int main(int argc, char** argv) {
   // A closed pipe or a size limit then fails the write instead of ending the process. Unlike SIG_IGN, a
   // handler is not passed on to the programs that plan starts.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int /*signal*/) {});
-  return static_cast<int>(meshplan::run_and_report({argv + 1, argv + argc}));
+  return meshplan::api::cli::run_and_report({argv + 1, argv + argc});
 }

@@ -6,9 +6,8 @@
 #include "help.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/text.hpp"
-#include "output.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
 std::string roff(std::string_view text) {
@@ -72,7 +71,7 @@ std::string man_page() {
       ".SH DESCRIPTION\nWith no command, \\fBplan\\fR searches for the fastest layouts that fit.\n{}\n"
       ".SH COMMANDS\n",
       MESHPLAN_VERSION, kTagline, roff(kFlagConventions));
-  for (const Command& command : commands()) text += roff_command(command);
+  for (const Command& command : all_commands()) text += roff_command(command);
   for (const HelpSection& section : flag_sections(joined({job_flags(), layout_flags(), common_flags()}))) {
     text += roff_section(section, " flags");
   }
@@ -89,7 +88,7 @@ ReportTable help_table(const std::string& term_title, const std::vector<HelpEntr
 // The same content, as docs/reference.md holds it.
 Report manual_report() {
   Report report;
-  for (const Command& command : commands()) {
+  for (const Command& command : all_commands()) {
     report.heading("`" + usage_of(command) + "`");
     const auto [description, own_flags] = entry_of(command);
     report.note(description);
@@ -104,9 +103,9 @@ Report manual_report() {
 
 Json manual_json() {
   Json list = Json::array();
-  for (const Command& command : commands()) {
+  for (const Command& command : all_commands()) {
     Json flags = Json::array();
-    for (const Flag& flag : joined({command.flags, common_flags()})) flags.push(flag.spelling());
+    for (const Flag& flag : command.all_flags()) flags.push(flag.spelling());
     Json examples = Json::array();
     for (const Example& example : command.examples) examples.push(example.command);
     list.push(Json::object({{"name", command.name}, {"flags", flags}, {"examples", examples}}));
@@ -114,13 +113,9 @@ Json manual_json() {
   return Json::object({{"commands", list}});
 }
 
-ExitCode run_man(const Invocation& call) {
-  if (call.format == OutputFormat::kMarkdown) {
-    print_answer(call, manual_report(), {});
-  } else {
-    print_file(call, man_page(), manual_json());
-  }
-  return ExitCode::kDone;
+Answer run_man(const Invocation& call) {
+  if (call.format == Format::kMarkdown) return {manual_report(), Json::object()};
+  return file_answer(man_page(), manual_json());
 }
 
 }  // namespace
@@ -134,4 +129,4 @@ Command man_command() {
           .run = run_man};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

@@ -7,14 +7,13 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
-#include "meshplan/report/render.hpp"
 #include "meshplan/report/text.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
-constexpr int kJsonSchema = 1;
 constexpr std::string_view kClearLine = "\r\x1b[K";
 
 // Gives errno, or 0 once all is written.
@@ -34,24 +33,6 @@ bool is_terminal(int descriptor) {
 
 }  // namespace
 
-void print_answer(const Invocation& invocation, const Report& report, const Json& json) {
-  switch (invocation.format) {
-    case OutputFormat::kTable:
-      return print_text(render_terminal(report, wants_colour(STDOUT_FILENO)));
-    case OutputFormat::kJson:
-      return print_text(Json::object({{"schema", kJsonSchema}}).merge(json).dump() + '\n');
-    case OutputFormat::kCsv:
-      return print_text(render_csv(report));
-    case OutputFormat::kMarkdown:
-      return print_text(render_markdown(report));
-  }
-}
-
-void print_file(const Invocation& invocation, std::string_view text, Json json) {
-  if (invocation.format != OutputFormat::kJson) return print_text(text);
-  print_answer(invocation, {}, json.set("text", text));
-}
-
 void print_text(std::string_view text) {
   const int failure = write_all(STDOUT_FILENO, text);
   if (failure != 0 && failure != EPIPE) {
@@ -61,16 +42,21 @@ void print_text(std::string_view text) {
 
 bool wants_colour(int descriptor) { return is_terminal(descriptor) && std::getenv("NO_COLOR") == nullptr; }
 
-ProgressBar::ProgressBar(std::string label)
-    : label_(std::move(label)),
-      next_draw_(std::chrono::steady_clock::now() + std::chrono::seconds(1)),
+Console::Console()
+    : next_draw_(std::chrono::steady_clock::now() + std::chrono::seconds(1)),
       on_terminal_(is_terminal(STDERR_FILENO)) {}
 
-ProgressBar::~ProgressBar() {
-  if (drawn_) write_all(STDERR_FILENO, kClearLine);
+void Console::clear_progress() {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(drawn_, false)) write_all(STDERR_FILENO, kClearLine);
 }
 
-void ProgressBar::update(double fraction, std::string_view detail) {
+void Console::log(Level level, std::string_view message) {
+  clear_progress();
+  log_message(level, message);
+}
+
+void Console::show_progress(std::string_view task, double fraction, std::string_view detail) {
   if (!on_terminal_) return;
   const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
@@ -82,9 +68,9 @@ void ProgressBar::update(double fraction, std::string_view detail) {
   const double done = std::clamp(fraction, 0.0, 1.0);
   std::string bar;
   for (int cell = 0; cell < kCells; ++cell) bar += cell + 1 <= done * kCells ? "█" : "░";
-  const std::string line = fmt::format("{} {} {:3.0f}% {}", label_, bar, 100 * done, displayable(detail));
+  const std::string line = fmt::format("{} {} {:3.0f}% {}", task, bar, 100 * done, displayable(detail));
   // A line that wrapped could not be cleared.
   write_all(STDERR_FILENO, fmt::format("{}{}", kClearLine, wrap_words(line, 79).front()));
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

@@ -3,20 +3,11 @@
 
 #include <chrono>
 #include <mutex>
-#include <string>
 #include <string_view>
 
-#include "command.hpp"
-#include "meshplan/report/json.hpp"
-#include "meshplan/report/report.hpp"
+#include "meshplan/api/api.hpp"
 
-namespace meshplan {
-
-// Prints the report in the format asked for or, for JSON, the object with "schema" put first.
-void print_answer(const Invocation& invocation, const Report& report, const Json& json);
-
-// Prints a generated file as it is or, for JSON, as the "text" of the object.
-void print_file(const Invocation& invocation, std::string_view text, Json json);
+namespace meshplan::api::cli {
 
 // A reader that has left is no error; any other failure throws InputError.
 void print_text(std::string_view text);
@@ -24,28 +15,26 @@ void print_text(std::string_view text);
 // Only on a terminal, and never under NO_COLOR.
 bool wants_colour(int descriptor);
 
-void set_verbose(bool verbose);
-void log_debug(std::string_view message);  // shown with --verbose
-void log_info(std::string_view message);
-void log_warning(std::string_view message);
-void log_error(std::string_view message);
+void log_message(Level level, std::string_view message);
 
-// Appears on a terminal once the work has taken a second, and leaves no trace. Any thread may update it.
-class ProgressBar {
+// Messages, and a progress bar that appears on a terminal once the work has taken a second and leaves no
+// trace. Any thread may use it.
+class Console {
  public:
-  explicit ProgressBar(std::string label);
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { clear_progress(); }
 
-  void update(double fraction, std::string_view detail = {});
+  void log(Level level, std::string_view message);
+  void show_progress(std::string_view task, double fraction, std::string_view detail);
+  void clear_progress();
 
  private:
-  std::string label_;
   std::chrono::steady_clock::time_point next_draw_;
   std::mutex mutex_;
   bool on_terminal_;
   bool drawn_ = false;
 };
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

@@ -1,72 +1,91 @@
 #include "parse.hpp"
 
-#include <fmt/format.h>
-
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <cctype>
 
-#include "spelling.hpp"
-
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
-Node setting_of(const Flag& flag, const std::vector<std::string>& values) {
-  const Location where{flag.spelling()};
-  if (!flag.takes_several()) {
-    if (values.size() > 1) {
-      throw InputError(where, fmt::format("given more than once, as '{}' and as '{}'", values[0], values[1]));
-    }
-    return Node::scalar(flag.key, values.front(), where);
-  }
-  Node list{.kind = Node::Kind::kList, .key = flag.key, .where = where};
-  for (const std::string& value : values) list.children.push_back(Node::scalar(flag.key, value, where));
-  return list;
+constexpr int kMostValues = 1 << 20;
+
+// Either mark may join the words of a flag.
+std::string spellings(const std::string& start, const std::string& rest) {
+  const std::size_t mark = rest.find('_');
+  if (mark == std::string::npos) return start + rest;
+  const std::string word = start + rest.substr(0, mark);
+  return spellings(word + '-', rest.substr(mark + 1)) + ',' + spellings(word + '_', rest.substr(mark + 1));
 }
 
-void check_operands(const Command& command, const std::vector<std::string>& operands) {
-  const Operands& wanted = command.operands;
-  const auto count = static_cast<int>(operands.size());
-  if (count < wanted.min) {
-    throw InputError(fmt::format("`plan {0}` needs {1}; see `plan {0} --help`", command.name, wanted.name));
-  }
-  if (count > wanted.max) {
-    throw InputError(fmt::format("unexpected argument '{}'; see `plan {} --help`",
-                                 operands[static_cast<std::size_t>(wanted.max)], command.name));
+bool looks_like_flag(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' && word[1] != '.' &&
+         std::isdigit(static_cast<unsigned char>(word[1])) == 0;
+}
+
+bool reads_as_switch(const std::string& word) {
+  try {
+    const std::vector<Node> values = Node::scalar("", word, {}).as_list();
+    for (const Node& value : values) static_cast<void>(value.as_bool());
+    return !values.empty();
+  } catch (const InputError&) {
+    return false;
   }
 }
 
 }  // namespace
 
-Invocation parse_arguments(const Command& command, const std::vector<std::string>& words) {
-  const std::vector<Flag> flags = joined({command.flags, common_flags()});
+Settings parse_arguments(const Command& command, const std::vector<std::string>& words) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
+  Settings settings;
+
+  // What CLI11 has passed over so far is operands, or flags that the command lacks.
+  std::size_t taken = 0;
+  const auto take_operands = [&] {
+    for (const std::vector<std::string> rest = app.remaining(); taken < rest.size(); ++taken) {
+      std::string name = rest[taken].substr(0, rest[taken].find('='));
+      std::ranges::replace(name, '_', '-');
+      if (looks_like_flag(rest[taken])) refuse_flag(command, name);
+      settings.push_back({command.operands.key, rest[taken]});
+    }
+  };
+  const std::vector<Flag> flags = command.all_flags();
   for (const Flag& flag : flags) {
-    app.add_option(flag.spelling())->type_size(1)->expected(1)->take_all();
+    const auto take_flag = [&](const CLI::results_t& values) {
+      take_operands();
+      // In `plan show --json llama8b`, the word after the switch is not its value.
+      const bool is_operand = flag.is_switch() && command.operands.max > 0 &&
+                              std::ranges::count(words, values.front()) > 0 &&
+                              !reads_as_switch(values.front());
+      settings.push_back({flag.key, is_operand ? Value(true) : Value(values)});
+      if (is_operand) settings.push_back({command.operands.key, values});
+      return true;
+    };
+    app.add_option(spellings("--", flag.key), CLI::callback_t(take_flag))
+        ->expected(0, flag.takes_several() ? kMostValues : 1)
+        ->default_str(flag.is_switch() ? "true" : "")
+        ->take_all()
+        ->trigger_on_parse();
   }
 
-  std::vector<std::string> reversed = spell_out(command, words);
-  std::reverse(reversed.begin(), reversed.end());
+  // CLI11 would take a `--` for the end of a list, and `--flag=$UNSET` for a bare flag.
+  const auto last_flag = std::ranges::find(words, "--");
+  for (auto word = words.begin(); word != last_flag; ++word) {
+    if (looks_like_flag(*word) && word->find('=') == word->size() - 1)
+      settings.push_back({word->substr(2, word->size() - 3), ""});
+  }
   try {
-    app.parse(reversed);
+    app.parse(std::vector(std::make_reverse_iterator(last_flag), words.rend()));
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what());
   }
-
-  Invocation invocation;
-  invocation.settings.kind = Node::Kind::kMap;
-  for (const Flag& flag : flags) {
-    const std::vector<std::string>& values = app.get_option(flag.spelling())->results();
-    if (!values.empty()) invocation.settings.children.push_back(setting_of(flag, values));
-  }
-  invocation.operands = app.remaining();
-  const auto separator = std::find(invocation.operands.begin(), invocation.operands.end(), "--");
-  if (separator != invocation.operands.end()) invocation.operands.erase(separator);
-  check_operands(command, invocation.operands);
-  return invocation;
+  take_operands();
+  if (last_flag != words.end())
+    settings.push_back({command.operands.key, std::vector(last_flag + 1, words.end())});
+  return settings;
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "commands.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 
-// Fills `settings` and `operands`. Throws InputError for an unknown, repeated or incomplete flag.
-Invocation parse_arguments(const Command& command, const std::vector<std::string>& words);
+// Throws InputError for an unknown flag.
+Settings parse_arguments(const Command& command, const std::vector<std::string>& words);
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -12,11 +13,11 @@
 
 #include "child_processes.hpp"
 #include "meshplan/core/error.hpp"
+#include "meshplan/input/files.hpp"
 #include "meshplan/input/table.hpp"
 #include "meshplan/input/text.hpp"
-#include "output.hpp"
 
-namespace meshplan {
+namespace meshplan::api::cli {
 namespace {
 
 constexpr int kLoaderFailed = 127;
@@ -36,14 +37,14 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
 // Passes on the warnings and notes of the probes, each once, and keeps what may explain a failure.
 class ProbeMessages {
  public:
-  explicit ProbeMessages(std::size_t probes) : causes_(probes) {}
+  ProbeMessages(Console& console, std::size_t probes) : console_(&console), causes_(probes) {}
 
   void take(std::size_t probe, std::string_view line) {
     take_prefix(line, "plan-probe: ");
     if (take_prefix(line, "warning: ")) {
-      if (said_.emplace(line).second) log_warning(printable(line));
+      if (said_.emplace(line).second) console_->log(Level::kWarning, printable(line));
     } else if (take_prefix(line, "note: ")) {
-      if (said_.emplace(line).second) log_info(printable(line));
+      if (said_.emplace(line).second) console_->log(Level::kInfo, printable(line));
     } else if (take_prefix(line, "error: ") || causes_[probe].empty()) {
       causes_[probe] = printable(line);
     }
@@ -62,6 +63,7 @@ class ProbeMessages {
   }
 
  private:
+  Console* console_;
   std::set<std::string> said_;
   std::vector<std::string> causes_;
 };
@@ -76,8 +78,6 @@ std::vector<ProbeDevice> parse_devices(const std::string& listing) {
   }
   return devices;
 }
-
-}  // namespace
 
 std::string find_probe(const std::optional<std::string>& named) {
   const char* variable = std::getenv("MESHPLAN_PROBE");
@@ -103,10 +103,43 @@ std::string find_probe(const std::optional<std::string>& named) {
                   kWithoutGpu));
 }
 
-std::vector<ProbeDevice> list_devices(const std::string& probe) {
-  ProbeMessages messages(1);
+}  // namespace
+
+ProbeRunner::~ProbeRunner() {
+  if (folder_.empty()) return;
+  std::error_code error;
+  std::filesystem::remove(shapes_path(), error);
+  if (!temporary_) return;
+  if (discard_ || std::filesystem::is_empty(folder_, error)) {
+    std::filesystem::remove_all(folder_, error);
+  } else {
+    console_->log(Level::kInfo,
+                  "what was measured is kept in " + printable(folder_) + ", which --from can read");
+  }
+}
+
+void ProbeRunner::make_folder(const std::optional<std::string>& named) {
+  std::error_code error;
+  std::string path =
+      named.value_or((std::filesystem::temp_directory_path(error) / "meshplan-XXXXXX").string());
+  if (named) {
+    std::filesystem::create_directories(path, error);
+    if (error)
+      throw InputError({"--keep"},
+                       fmt::format("cannot make the folder {}: {}", in_quotes(path), error.message()));
+  } else if (::mkdtemp(path.data()) == nullptr) {
+    throw MachineError(
+        fmt::format("cannot make a temporary folder ({}); name one with --keep", std::strerror(errno)));
+  }
+  folder_ = path;
+  temporary_ = !named;
+}
+
+std::vector<ProbeDevice> ProbeRunner::devices(const std::optional<std::string>& program) {
+  program_ = find_probe(program);
+  ProbeMessages messages(*console_, 1);
   std::string listing;
-  const std::vector<ChildExit> exits = run_children({{probe, "devices"}}, [&](const ChildLine& line) {
+  const std::vector<ChildExit> exits = run_children({{program_, "devices"}}, [&](const ChildLine& line) {
     if (line.on_stderr) return messages.take(0, line.text);
     listing += fmt::format("{}\n", line.text);
   });
@@ -119,25 +152,28 @@ std::vector<ProbeDevice> list_devices(const std::string& probe) {
     return devices;
   } catch (const InputError& error) {
     throw MachineError(
-        fmt::format("{} does not answer as plan-probe does: {}", printable(probe), error.what()));
+        fmt::format("{} does not answer as plan-probe does: {}", printable(program_), error.what()));
   }
 }
 
-std::vector<std::string> measure_devices(const std::string& probe, const ProbeRequest& request) {
+std::vector<std::string> ProbeRunner::measure(const ProbeRequest& request) {
+  make_folder(request.keep);
+  if (!request.shapes.empty()) write_text(shapes_path(), request.shapes);
+  console_->log(Level::kInfo,
+                fmt::format("measuring {} × {}", request.devices.size(), request.devices.front().card));
+
   std::vector<std::vector<std::string>> commands;
   for (const ProbeDevice& device : request.devices) {
     std::vector<std::string> command{
-        probe,   "measure",           "--progress", "--device", std::to_string(device.index),
-        "--out", request.folder + '/'};
+        program_, "measure", "--progress", "--device", std::to_string(device.index), "--out", folder_ + '/'};
     if (request.quick) command.emplace_back("--quick");
-    if (!request.shapes.empty()) command.insert(command.end(), {"--shapes", request.shapes});
+    if (!request.shapes.empty()) command.insert(command.end(), {"--shapes", shapes_path()});
     commands.push_back(std::move(command));
   }
 
-  ProbeMessages messages(commands.size());
+  ProbeMessages messages(*console_, commands.size());
   std::vector<std::string> files(commands.size());
   std::vector<double> done(commands.size());
-  ProgressBar bar("Measuring");
   const std::vector<ChildExit> exits = run_children(commands, [&](const ChildLine& line) {
     std::string_view text = line.text;
     if (line.on_stderr) return messages.take(line.child, text);
@@ -150,7 +186,7 @@ std::vector<std::string> measure_devices(const std::string& probe, const ProbeRe
     if (!(words >> steps >> total) || total <= 0) return;
     std::getline(words >> std::ws, label);
     done[line.child] = std::clamp(steps / total, 0.0, 1.0);
-    bar.update(*std::min_element(done.begin(), done.end()), printable(label));
+    console_->show_progress("Measuring", *std::min_element(done.begin(), done.end()), printable(label));
   });
 
   for (std::size_t i = 0; i < exits.size(); ++i) {
@@ -161,4 +197,4 @@ std::vector<std::string> measure_devices(const std::string& probe, const ProbeRe
   return files;
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

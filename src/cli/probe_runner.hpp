@@ -1,31 +1,39 @@
-// Runs plan-probe, one process a GPU. It is a program of its own so that `plan` needs no CUDA.
+// Runs plan-probe, one process a GPU.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace meshplan {
+#include "meshplan/api/probe.hpp"
+#include "output.hpp"
 
-struct ProbeDevice {
-  int index = 0;
-  std::string gpu;   // "h100-sxm"
-  std::string card;  // "NVIDIA H100 80GB HBM3"
+namespace meshplan::api::cli {
+
+// Its functions also throw Interrupted.
+class ProbeRunner : public Probe {
+ public:
+  explicit ProbeRunner(Console& console) : console_(&console) {}
+  ProbeRunner(const ProbeRunner&) = delete;
+  ProbeRunner& operator=(const ProbeRunner&) = delete;
+  ~ProbeRunner() override;
+
+  // Runs `program`, else MESHPLAN_PROBE, else the plan-probe beside `plan` or on the PATH.
+  std::vector<ProbeDevice> devices(const std::optional<std::string>& program) override;
+  std::vector<std::string> measure(const ProbeRequest& request) override;
+
+  // Until this is called, a temporary folder holds the only record of a measurement, and is kept.
+  void discard_measurements() { discard_ = true; }
+
+ private:
+  void make_folder(const std::optional<std::string>& named);
+  [[nodiscard]] std::string shapes_path() const { return folder_ + "/.job-shapes.csv"; }
+
+  Console* console_;
+  std::string program_;
+  std::string folder_;
+  bool temporary_ = false;
+  bool discard_ = false;
 };
 
-struct ProbeRequest {
-  std::vector<ProbeDevice> devices;
-  std::string folder;  // gets one file for each
-  std::string shapes;  // the path of a file of extra shapes, or empty
-  bool quick = false;
-};
-
-// `named`, else MESHPLAN_PROBE, else plan-probe beside `plan` or on the PATH. Throws MachineError.
-std::string find_probe(const std::optional<std::string>& named);
-
-// Each throws MachineError or Interrupted.
-std::vector<ProbeDevice> list_devices(const std::string& probe);
-std::vector<std::string> measure_devices(const std::string& probe,
-                                         const ProbeRequest& request);  // gives the files
-
-}  // namespace meshplan
+}  // namespace meshplan::api::cli

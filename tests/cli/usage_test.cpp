@@ -25,6 +25,8 @@ TEST_CASE("a mistake gets one line on stderr and exit code 2") {
       {estimate + "--tp 2 --tp 4", "--tp: given more than once"},
       {estimate + "--tp --pp 2", "--tp: needs a value"},
       {estimate + "--tp=", "--tp: needs a value"},
+      {estimate + "--tp-overlap=", "--tp-overlap: needs a value"},
+      {"check --update=maybe .", "--update: expected true or false"},
       {estimate + "--schedule", "needs a value: gpipe, 1f1b"},
       {estimate + "--tp 1,2", "--tp: "},
       {estimate + "--tp -2", "--tp: "},
@@ -61,6 +63,14 @@ TEST_CASE("a switch is bare, or takes true or false") {
   for (const char* off : {"", "--cuda-graphs false", "--cuda-graphs=no"}) CHECK_FALSE(graphs(off));
   CHECK(run_plan("show --json llama8b").json()["name"] == "llama3.1-8b");
   CHECK(run_plan("--json show llama8b").json()["name"] == "llama3.1-8b");
+}
+
+TEST_CASE("operands keep their order around switches") {
+  const nlohmann::json plans =
+      run_plan("check a.yaml --json b.yaml --suggest false c.yaml -- d.yaml").json()["plans"];
+  std::string order;
+  for (const auto& plan : plans) order += plan["file"].get<std::string>().front();
+  CHECK(order == "abcd");
 }
 
 TEST_CASE("after -- a word is an operand") {

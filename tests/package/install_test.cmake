@@ -30,3 +30,4 @@ expect("Build files" ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B consumer -
        -DCMAKE_PREFIX_PATH=${SCRATCH}/moved -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=${FLAGS}")
 expect("consumer" ${CMAKE_COMMAND} --build consumer)
 expect("^Llama 3.1 70B: [0-9.]+ s a step" consumer/consumer)
+expect("^tp [12]: [0-9.]+ s a step.*Recommended" consumer/example)

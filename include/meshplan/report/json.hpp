@@ -36,6 +36,14 @@ class Json {
   Json& at(std::string_view key);               // throws std::out_of_range
   Json& at(std::size_t index);
 
+  // Reading. Each throws a std::logic_error for a member, item or kind of value that is not there.
+  const Json& operator[](std::string_view key) const;
+  const Json& operator[](std::size_t index) const { return items_.at(index); }
+  [[nodiscard]] std::size_t size() const { return items_.size(); }
+  [[nodiscard]] bool is_null() const { return kind_ == Kind::kNull; }
+  [[nodiscard]] double number() const;  // of a switch, 1 or 0
+  [[nodiscard]] const std::string& text() const;
+
   [[nodiscard]] std::string dump(int indent = 2) const;  // on one line if `indent` is negative
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 namespace meshplan {
 
@@ -50,6 +51,23 @@ Json& Json::at(std::string_view key) {
 }
 
 Json& Json::at(std::size_t index) { return items_.at(index); }
+
+const Json& Json::operator[](std::string_view key) const {
+  const auto found = std::ranges::find(keys_, key);
+  if (found == keys_.end()) throw std::out_of_range("the JSON has no key " + std::string(key));
+  return items_[static_cast<std::size_t>(found - keys_.begin())];
+}
+
+double Json::number() const {
+  if (kind_ == Kind::kBool || kind_ == Kind::kInteger) return static_cast<double>(integer_);
+  if (kind_ != Kind::kNumber) throw std::domain_error("the JSON value is not a number");
+  return number_;
+}
+
+const std::string& Json::text() const {
+  if (kind_ != Kind::kText) throw std::domain_error("the JSON value is not text");
+  return text_;
+}
 
 // A template, so that the header need not name the library's type.
 template <class Tree>

@@ -4,18 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "api/invocation.hpp"
 #include "meshplan/search/search.hpp"
 #include "meshplan/simulate/timeline.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 
-// From the layout flags and, where the command has them, --top, --threads, --exhaustive, --any-stack and
-// --pareto.
+// From the layout flags and, where the command has them, --top, --threads, --exhaustive, --any-stack,
+// --allow-tight and --pareto.
 SearchOptions search_options(const Invocation& call);
 
-// With a progress bar, unless the options report progress elsewhere.
-SearchResult run_search(const Job& job, SearchOptions options);
+// Says how long it took, with --verbose.
+SearchResult run_search(const Invocation& call, const Job& job, const SearchOptions& options);
 
 // The shortest `plan estimate` that gives this layout of this job: its name, then each flag with its value,
 // quoted for the shell.
@@ -29,4 +29,4 @@ Flag html_flag();
 std::vector<Flag> trace_flags();
 void write_trace_if_asked(const Invocation& call, const Job& job, const Layout& layout);
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -1,21 +1,19 @@
-#include "comparison.hpp"
+#include "api/alternatives.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 
 #include "meshplan/calibrate/profile.hpp"
-#include "output.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 constexpr std::size_t kMostAlternatives = 64;
 
 // 2,048 can only be one number. 64,128 is a list, and so is 16,384, which deserves a warning.
-std::vector<Node> counts_of(Node setting, std::vector<Node> values) {
+std::vector<Node> counts_of(const Invocation& call, Node setting, std::vector<Node> values) {
   const auto is_group = [](const Node& value) {
     return value.text.size() == 3 && value.text.find_first_not_of("0123456789") == std::string::npos;
   };
@@ -25,27 +23,27 @@ std::vector<Node> counts_of(Node setting, std::vector<Node> values) {
   const auto has_leading_zero = [](const Node& value) { return value.text.starts_with('0'); };
   if (std::any_of(values.begin() + 1, values.end(), has_leading_zero)) return {setting};
   if (values.size() == 2 && std::strtoull(setting.text.c_str(), nullptr, 10) % 1024 == 0) {
-    log_warning(
+    call.warn(
         fmt::format("{} {} is read as a list; for one number, write {}", setting.key, typed, setting.text));
   }
   return values;
 }
 
-std::vector<Node> values_of(const Node& setting) {
+std::vector<Node> values_of(const Invocation& call, const Node& setting) {
   const bool is_scalar = setting.kind == Node::Kind::kScalar;
-  std::error_code unreadable;
-  if (is_scalar && std::filesystem::exists(setting.text, unreadable)) return {setting};  // despite any comma
+  if (is_scalar && files().exists(setting.text)) return {setting};  // despite any comma
   std::vector<Node> values = setting.as_list();
   if (values.empty()) setting.fail("needs a value");
-  return is_scalar ? counts_of(setting, std::move(values)) : values;
+  return is_scalar ? counts_of(call, setting, std::move(values)) : values;
 }
 
-std::vector<Node> combinations(const Node& settings) {
+std::vector<Node> combinations(const Invocation& call) {
+  const Node& settings = call.settings;
   std::vector<Node> all{settings};
   for (const std::string_view key : {"cluster", "gpus", "nodes", "precision"}) {
     const Node* list = settings.find(key);
     if (list == nullptr) continue;
-    const std::vector<Node> values = values_of(*list);
+    const std::vector<Node> values = values_of(call, *list);
     if (all.size() * values.size() > kMostAlternatives) {
       list->fail(fmt::format("the lists make more than the limit of {} jobs to compare", kMostAlternatives));
     }
@@ -79,7 +77,7 @@ Alternative load_alternative(Node settings, DescriptorCache& descriptors) {
 
 std::vector<Alternative> load_alternatives(const Invocation& call) {
   DescriptorCache descriptors(call.catalog);
-  const std::vector<Node> all = combinations(call.settings);
+  const std::vector<Node> all = combinations(call);
   std::vector<Alternative> alternatives;
   alternatives.reserve(all.size());
   for (const Node& settings : all) alternatives.push_back(load_alternative(settings, descriptors));
@@ -91,4 +89,4 @@ std::vector<Alternative> load_alternatives(const Invocation& call) {
   return alternatives;
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -4,86 +4,36 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
-#include "child_processes.hpp"
-#include "command.hpp"
+#include "api/invocation.hpp"
+#include "meshplan/api/probe.hpp"
 #include "meshplan/calibrate/calibration.hpp"
 #include "meshplan/calibrate/topology.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/calibration_view.hpp"
 #include "meshplan/search/search.hpp"
-#include "output.hpp"
-#include "probe_runner.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
-
-namespace fs = std::filesystem;
 
 // The probe needs about 0.15 s a shape.
 constexpr std::size_t kMostJobShapes = 160;
 constexpr std::size_t kMostQuickJobShapes = 32;
-
-// Where the probes write. A temporary one goes away at the end, unless it holds the only record of a
-// measurement.
-class MeasurementFolder {
- public:
-  explicit MeasurementFolder(const Node* named) : temporary_(named == nullptr) {
-    std::error_code error;
-    if (named != nullptr) {
-      path_ = named->as_text();
-      fs::create_directories(path_, error);
-      if (error) named->fail(fmt::format("cannot make the folder {}: {}", in_quotes(path_), error.message()));
-      return;
-    }
-    path_ = (fs::temp_directory_path(error) / "meshplan-XXXXXX").string();
-    if (::mkdtemp(path_.data()) == nullptr) {
-      throw MachineError(
-          fmt::format("cannot make a temporary folder ({}); name one with --keep", std::strerror(errno)));
-    }
-  }
-  MeasurementFolder(const MeasurementFolder&) = delete;
-  MeasurementFolder& operator=(const MeasurementFolder&) = delete;
-  ~MeasurementFolder() {
-    std::error_code error;
-    fs::remove(shapes_path(), error);
-    if (!temporary_) return;
-    if (used_ || fs::is_empty(path_, error)) {
-      fs::remove_all(path_, error);
-    } else {
-      log_info("what was measured is kept in " + printable(path_) + ", which --from can read");
-    }
-  }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] std::string shapes_path() const { return path_ + "/.job-shapes.csv"; }
-  void mark_used() { used_ = true; }
-
- private:
-  std::string path_;
-  bool temporary_;
-  bool used_ = false;
-};
 
 // Checked before the work, so that a minute of measuring does not end in a typo.
 std::string output_path(const Invocation& call, const std::vector<std::string>& inputs) {
   const Node* out = call.find("out");
   if (out == nullptr) throw InputError("plan calibrate needs --out FILE, the file to write");
   const std::string& path = out->as_text();
-  std::error_code error;
-  if (fs::is_directory(path, error)) out->fail(in_quotes(path) + " is a folder");
-  const fs::path folder = fs::absolute(path, error).parent_path();
-  if (::access(fs::exists(path, error) ? path.c_str() : folder.c_str(), W_OK) != 0) {
+  if (files().is_folder(path)) out->fail(in_quotes(path) + " is a folder");
+  const std::string changed = files().exists(path) ? path : files().absolute(path).parent_path().string();
+  if (call.uses_disk() && ::access(changed.c_str(), W_OK) != 0) {
     out->fail(fmt::format("cannot write {}: {}", in_quotes(path), std::strerror(errno)));
   }
   for (const std::string& input : inputs) {  // some are found in folders, and named by no flag
-    if (fs::equivalent(input, path, error))
-      out->fail(in_quotes(path) + " is also an input, and would be lost");
+    if (is_same_file(path, input)) out->fail(in_quotes(path) + " is also an input, and would be lost");
   }
   return path;
 }
@@ -105,7 +55,7 @@ std::optional<JobShapes> job_shapes(const Invocation& call, const Cluster& clust
   if (settings.find("cluster") == nullptr)
     settings.children.push_back(Node::scalar("cluster", cluster.reference, {}));
   const Job job = load_job(settings, call.catalog).job;
-  const SearchResult found = search(job, {.pins = read_pins(settings)});
+  const SearchResult found = search(job, {.pins = read_pins(settings), .threads = call.threads()});
   std::vector<Layout> layouts;
   layouts.reserve(found.plans.size());
   for (const Plan& plan : found.plans) layouts.push_back(plan.estimate.layout);
@@ -134,12 +84,12 @@ CalibrationOptions options_for(const Invocation& call, Cluster& cluster) {
   return options;
 }
 
-void write_profile(const Invocation& call, const Calibration& calibration, const std::string& out) {
+Answer write_profile(const Calibration& calibration, const std::string& out) {
   write_text(out, profile_yaml(calibration.profile));
-  print_answer(call, calibration_report(calibration, out), calibration_json(calibration, out));
+  return {calibration_report(calibration, out), calibration_json(calibration, out)};
 }
 
-void draft_from_topology(const Invocation& call, const Measurements& measurements, const std::string& out) {
+Answer draft_from_topology(const Invocation& call, const Measurements& measurements, const std::string& out) {
   const TopologyFile& topology = measurements.topologies.front();
   if (measurements.files.size() > 1) {
     throw InputError(
@@ -150,10 +100,10 @@ void draft_from_topology(const Invocation& call, const Measurements& measurement
   const ClusterDraft draft =
       draft_cluster(topology.text, topology.source, call.catalog, call.find("cluster"));
   write_text(out, draft.yaml);
-  print_answer(call, draft_report(draft, out), draft_json(draft, out));
+  return {draft_report(draft, out), draft_json(draft, out)};
 }
 
-void calibrate_from_files(const Invocation& call, const Node& from) {
+Answer calibrate_from_files(const Invocation& call, const Node& from) {
   refuse_flags(call, {{"quick"}, {"device"}, {"probe"}, {"keep"}},
                "is for measuring, which --from does not do");
   std::vector<std::string> paths;
@@ -164,7 +114,7 @@ void calibrate_from_files(const Invocation& call, const Node& from) {
 
   Cluster cluster = settle_hardware(measurements, call.find("cluster"), call.catalog);
   const CalibrationOptions options = options_for(call, cluster);
-  write_profile(call, calibrate(cluster, measurements, options), out);
+  return write_profile(calibrate(cluster, measurements, options), out);
 }
 
 std::vector<ProbeDevice> chosen_devices(const std::vector<ProbeDevice>& present, const Node* wanted) {
@@ -186,10 +136,12 @@ std::vector<ProbeDevice> chosen_devices(const std::vector<ProbeDevice>& present,
   return chosen;
 }
 
-void calibrate_this_machine(const Invocation& call) {
+Answer calibrate_this_machine(const Invocation& call) {
   refuse_flags(call, {{"op"}}, "is for the nccl-tests logs given with --from");
-  const std::string probe = find_probe(call.text("probe"));
-  ProbeRequest request{.devices = chosen_devices(list_devices(probe), call.find("device")),
+  Probe* probe = call.context->probe;
+  if (probe == nullptr) throw MachineError("this program cannot time GPUs; give measurements with --from");
+  ProbeRequest request{.devices = chosen_devices(probe->devices(call.text("probe")), call.find("device")),
+                       .keep = call.text("keep"),
                        .quick = call.is_on("quick")};
   const std::string out = output_path(call, {});
   const ProbeDevice& first = request.devices.front();
@@ -198,51 +150,33 @@ void calibrate_this_machine(const Invocation& call) {
                                      : cluster_of_gpu(Node::scalar("gpu", first.gpu, {}), call.catalog);
   const CalibrationOptions options = options_for(call, cluster);
 
-  MeasurementFolder folder(call.find("keep"));
-  request.folder = folder.path();
-  if (options.job) {
-    request.shapes = folder.shapes_path();
-    write_text(request.shapes, shapes_csv(*options.job));
-  }
-  log_info(fmt::format("measuring {} × {}", request.devices.size(), first.card));
-  Measurements measurements = read_measurements(measure_devices(probe, request));
+  if (options.job) request.shapes = shapes_csv(*options.job);
+  Measurements measurements = read_measurements(probe->measure(request));
   const Node reference = named != nullptr ? *named : Node::scalar("cluster", cluster.reference, {});
   settle_hardware(measurements, &reference, call.catalog);
   Calibration calibration = calibrate(cluster, measurements, options);
   if (call.find("keep") == nullptr) calibration.files.clear();
-  write_profile(call, calibration, out);
-  folder.mark_used();
+  return write_profile(calibration, out);
 }
 
 // For a probe that a launcher runs on other nodes.
-void write_job_shapes(const Invocation& call) {
+Answer write_job_shapes(const Invocation& call) {
   refuse_flags(call, {{"from"}, {"device"}, {"probe"}, {"keep"}},
                "has no use with --shapes-only, which measures nothing");
   const std::string out = output_path(call, {});
   const std::optional<JobShapes> shapes = job_shapes(call, load_job(call.settings, call.catalog).job.cluster);
   write_text(out, shapes_csv(*shapes));
-  print_answer(call, shapes_report(*shapes, out), shapes_json(*shapes, out));
+  return {shapes_report(*shapes, out), shapes_json(*shapes, out)};
 }
 
-ExitCode run_calibrate(const Invocation& call) {
+Answer run_calibrate(const Invocation& call) {
   if (call.find("model") == nullptr) {
     refuse_flags(call, joined({job_flags(), layout_flags()}),
                  "describes a job whose shapes are to be timed, which needs --model");
   }
-  try {
-    if (call.is_on("shapes_only")) {
-      write_job_shapes(call);
-    } else if (const Node* from = call.find("from")) {
-      calibrate_from_files(call, *from);
-    } else {
-      calibrate_this_machine(call);
-    }
-  } catch (const Interrupted& stop) {
-    log_warning("interrupted: no profile was written, and an earlier one is as it was");
-    std::raise(stop.signal);  // so that a shell's loop stops too
-    std::_Exit(128 + stop.signal);
-  }
-  return ExitCode::kDone;
+  if (call.is_on("shapes_only")) return write_job_shapes(call);
+  const Node* from = call.find("from");
+  return from != nullptr ? calibrate_from_files(call, *from) : calibrate_this_machine(call);
 }
 
 }  // namespace
@@ -297,4 +231,4 @@ Command calibrate_command() {
       .run = run_calibrate};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

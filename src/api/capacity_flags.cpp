@@ -1,23 +1,20 @@
-#include "capacity_flags.hpp"
+#include "api/capacity_flags.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "meshplan/capacity/plan_file.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/training_view.hpp"
-#include "output.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 // Only where a plan is saved over the one that it was read from.
 bool loses_comments(const Invocation& call, const std::string& text) {
-  std::error_code error;
-  if (!std::filesystem::equivalent(*call.text("save"), call.text("plan").value_or(""), error)) return false;
+  if (!call.text("plan") || !is_same_file(*call.text("save"), *call.text("plan"))) return false;
   const std::string old = read_text(*call.text("plan"));
   return std::ranges::any_of(split(old, '\n'), [&](std::string_view line) {
     const std::size_t comment = line.starts_with('#') ? 0 : line.find(" #");
@@ -77,12 +74,12 @@ void save_if_asked(const Invocation& call, const Job& job, const Layout& layout)
   if (loses_comments(call, text))
     call.find("save")->fail(in_quotes(*path) + " holds comments that would be lost; save to another file");
   write_text(*path, text);
-  log_info("saved the plan as " + *path);
+  call.inform("saved the plan as " + *path);
 }
 
 void say_nothing_is_saved(const Invocation& call) {
   if (const auto path = call.text("save"))
-    log_warning("there is no plan to save, so " + *path + " is not written");
+    call.warn("there is no plan to save, so " + *path + " is not written");
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "api/planning.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/launch/export.hpp"
 #include "meshplan/report/diagnosis_view.hpp"
-#include "output.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 constexpr std::size_t kMaxLogBytes = std::size_t{1} << 30;
@@ -88,7 +87,8 @@ void add_advice(const Invocation& call, Findings& findings) {
   findings.changes =
       in_the_launchs_flags(findings.launch, findings.needs_cure ? cures(job, now) : improvements(job, now));
   if (call.is_on("no_search")) return;
-  const std::optional<Recommendation> best = recommend(job, {});
+  const std::optional<Recommendation> best =
+      recommend(job, {.threads = call.threads(), .progress = call.progress("Searching")});
   if (!best || best->ground == Recommendation::Ground::kTight) return;
   const Change change = change_to(job, now, best->estimate);
   const double nearby = findings.changes.empty() ? 0 : findings.changes.front().gain;
@@ -98,15 +98,15 @@ void add_advice(const Invocation& call, Findings& findings) {
   }
 }
 
-ExitCode run_diagnose(const Invocation& call) {
+Answer run_diagnose(const Invocation& call) {
   const LaunchInput input = launch_input(call);
   Findings findings{read_launch(input, call.catalog)};
   findings.estimate = estimate(findings.launch.resolved.job, findings.launch.layout);
   findings.log = log_of(input);
   if (findings.log) findings.comparison = compare_with_log(findings.launch, findings.estimate, *findings.log);
   add_advice(call, findings);
-  print_answer(call, diagnosis_report(findings), diagnosis_json(findings));
-  return findings.launch.refusal ? ExitCode::kAnswerIsNo : ExitCode::kDone;
+  return {diagnosis_report(findings), diagnosis_json(findings),
+          findings.launch.refusal ? Outcome::kAnswerIsNo : Outcome::kDone};
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ Command diagnose_command() {
               "changes help most. What the script leaves out takes the framework's own default; job and "
               "layout flags win "
               "over the script. Exits 1 if the framework would refuse the launch.",
-          .operands = {"SCRIPT", 1, 1},
+          .operands = {"script", "SCRIPT", 1, 1},
           .flags = joined({{{"log", "FILE", "The job's log, Megatron's or torchtitan's"},
                             {"set", "NAME=VALUE...",
                              "Variables that the script gets from outside; 1, 2, ... are its arguments"},
@@ -139,4 +139,4 @@ Command diagnose_command() {
           .run = run_diagnose};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

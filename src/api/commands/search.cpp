@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "capacity_flags.hpp"
-#include "comparison.hpp"
+#include "api/alternatives.hpp"
+#include "api/capacity_flags.hpp"
+#include "api/planning.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/render.hpp"
 #include "meshplan/report/search_view.hpp"
 #include "meshplan/report/training_view.hpp"
-#include "output.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 struct Searched {
@@ -39,7 +38,7 @@ Searched search_one(const Invocation& call, const Alternative& alternative, cons
   SearchResult& result = answer.result;
   const std::optional<RunAssumptions> assumptions = asked_run(call, job);
   if (alternative.impossible.empty()) {
-    result = run_search(job, options);
+    result = run_search(call, job, options);
   } else {
     result.why_none_valid = alternative.impossible;
   }
@@ -63,7 +62,7 @@ Searched search_one(const Invocation& call, const Alternative& alternative, cons
   return {std::move(answer), std::move(json)};
 }
 
-ExitCode rank_layouts(const Invocation& call, const Alternative& alternative) {
+Answer rank_layouts(const Invocation& call, const Alternative& alternative) {
   const auto [answer, json] = search_one(call, alternative, search_options(call));
   const Job& job = answer.resolved.job;
   const std::vector<Plan>& plans = answer.result.plans;
@@ -83,30 +82,18 @@ ExitCode rank_layouts(const Invocation& call, const Alternative& alternative) {
     step_times.emplace_back(&job, plan.estimate.step_time);
   }
   add_capacity_columns(call, step_times, report);
-  print_answer(call, report, json);
-  return plans.empty() ? ExitCode::kAnswerIsNo : ExitCode::kDone;
-}
-
-// Under one progress bar.
-std::vector<Searched> search_each(const Invocation& call, const std::vector<Alternative>& alternatives) {
-  std::vector<Searched> searched;
-  searched.reserve(alternatives.size());
-  ProgressBar bar("Searching");
-  SearchOptions options = search_options(call);
-  options.progress = [&](double done) {
-    bar.update((static_cast<double>(searched.size()) + done) / static_cast<double>(alternatives.size()));
-  };
-  for (const Alternative& alternative : alternatives)
-    searched.push_back(search_one(call, alternative, options));
-  return searched;
+  return {report, json, plans.empty() ? Outcome::kAnswerIsNo : Outcome::kDone};
 }
 
 // The object of a plain search, for the first job, with those of all the jobs under "comparison".
-ExitCode compare(const Invocation& call, const std::vector<Alternative>& alternatives) {
+Answer compare(const Invocation& call, const std::vector<Alternative>& alternatives) {
   if (const Node* save = call.find("save")) save->fail("a plan holds one job, but the lists name several");
   std::vector<SearchAnswer> answers;
   Json each = Json::array();
-  for (auto& [answer, json] : search_each(call, alternatives)) {
+  SearchOptions options = search_options(call);
+  for (const Alternative& alternative : alternatives) {
+    options.progress = call.progress("Searching", answers.size(), alternatives.size());
+    auto [answer, json] = search_one(call, alternative, options);
     answers.push_back(std::move(answer));
     each.push(std::move(json));
   }
@@ -124,11 +111,11 @@ ExitCode compare(const Invocation& call, const std::vector<Alternative>& alterna
   }
   add_capacity_columns(call, step_times, report);
   Json json = each.at(0);
-  print_answer(call, report, json.set("comparison", std::move(each)));
-  return step_times.empty() ? ExitCode::kAnswerIsNo : ExitCode::kDone;
+  return {report, json.set("comparison", std::move(each)),
+          step_times.empty() ? Outcome::kAnswerIsNo : Outcome::kDone};
 }
 
-ExitCode run_search_command(const Invocation& call) {
+Answer run_search_command(const Invocation& call) {
   const std::vector<Alternative> alternatives = load_alternatives(call);
   return alternatives.size() == 1 ? rank_layouts(call, alternatives.front()) : compare(call, alternatives);
 }
@@ -162,4 +149,4 @@ Command search_command() {
       .run = run_search_command};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -5,13 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "command.hpp"
+#include "api/invocation.hpp"
 #include "meshplan/capacity/training.hpp"
 #include "meshplan/report/json.hpp"
 #include "meshplan/report/report.hpp"
 #include "meshplan/simulate/estimate.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 
 std::vector<Flag> capacity_flags();
 
@@ -29,4 +29,4 @@ void add_capacity_columns(const Invocation& call,
 void save_if_asked(const Invocation& call, const Job& job, const Layout& layout);
 void say_nothing_is_saved(const Invocation& call);
 
-}  // namespace meshplan
+}  // namespace meshplan::api

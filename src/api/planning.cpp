@@ -1,4 +1,4 @@
-#include "planning.hpp"
+#include "api/planning.hpp"
 
 #include <fmt/format.h>
 
@@ -8,33 +8,28 @@
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/job_view.hpp"
-#include "output.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 
 SearchOptions search_options(const Invocation& call) {
   constexpr int kMostPlans = 10'000;
-  constexpr int kMostThreads = 1024;
   SearchOptions options{.pins = read_pins(call.settings),
+                        .threads = call.threads(),
                         .exhaustive = call.is_on("exhaustive"),
                         .any_stack = call.is_on("any_stack"),
-                        .pareto = call.is_on("pareto")};
-  options.allow_tight = call.is_on("allow_tight");
+                        .pareto = call.is_on("pareto"),
+                        .progress = call.progress("Searching"),
+                        .allow_tight = call.is_on("allow_tight")};
   if (const Node* top = call.find("top")) options.top = top->as_int(1, kMostPlans);
-  if (const Node* threads = call.find("threads")) options.threads = threads->as_int(1, kMostThreads);
   return options;
 }
 
-SearchResult run_search(const Job& job, SearchOptions options) {
+SearchResult run_search(const Invocation& call, const Job& job, const SearchOptions& options) {
   const auto start = std::chrono::steady_clock::now();
-  SearchResult result;
-  {
-    ProgressBar bar("Searching");
-    if (!options.progress) options.progress = [&bar](double done) { bar.update(done); };
-    result = search(job, options);
-  }
+  SearchResult result = search(job, options);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  log_debug(fmt::format("searched {} in {}", job_title(job), format_time(Seconds(taken.count()))));
+  call.log(Level::kDebug,
+           fmt::format("searched {} in {}", job_title(job), format_time(Seconds(taken.count()))));
   return result;
 }
 
@@ -59,4 +54,4 @@ Flag allow_tight_flag() {
 
 Flag html_flag() { return {"html", "FILE", "Also write the report as one self-contained page, with charts"}; }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "api/planning.hpp"
 #include "meshplan/launch/shell.hpp"
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/layout/validity.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 bool reads_as(const Node& settings, const Job& job, const Layout& layout, bool any_stack) {
@@ -69,4 +69,4 @@ std::vector<std::string> explaining_command(const ResolvedJob& resolved, const L
   return words;
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "capacity_flags.hpp"
-#include "comparison.hpp"
+#include "api/alternatives.hpp"
+#include "api/capacity_flags.hpp"
+#include "api/planning.hpp"
 #include "meshplan/capacity/amounts.hpp"
 #include "meshplan/capacity/plan_file.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/render.hpp"
 #include "meshplan/report/size_view.hpp"
-#include "output.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 bool is_gpu_count(std::string_view key) { return key == "gpus" || key == "nodes"; }
@@ -50,7 +49,7 @@ SizeOptions read_size_options(const Invocation& call) {
   SizeOptions options{.goal = read_goal(call),
                       .pins = read_pins(call.settings),
                       .any_stack = call.is_on("any_stack"),
-                      .threads = search_options(call).threads,
+                      .threads = call.threads(),
                       .allow_tight = call.is_on("allow_tight")};
   if (const Node* most = call.find("max_gpus")) options.max_gpus = most->as_int(1, kMaxGpus);
   if (const Node* step = call.find("gpu_step")) options.step = step->as_int(1, options.max_gpus);
@@ -65,7 +64,7 @@ std::vector<ClusterSizing> read_clusters(const Invocation& call) {
     resolved.job = with_required_headroom(resolved.job, read_requirements(call.settings));
     const Job& job = resolved.job;
     if (!impossible.empty()) {
-      log_warning(impossible + ", so that is left out");
+      call.warn(impossible + ", so that is left out");
       continue;
     }
     const std::string label =
@@ -74,18 +73,6 @@ std::vector<ClusterSizing> read_clusters(const Invocation& call) {
     clusters.push_back({label, std::move(resolved), assumptions});
   }
   return clusters;
-}
-
-void size_each(std::vector<ClusterSizing>& clusters, SizeOptions options) {
-  ProgressBar bar("Sizing");
-  double done = 0;
-  for (ClusterSizing& cluster : clusters) {
-    options.progress = [&](double share) {
-      bar.update((done + share) / static_cast<double>(clusters.size()), cluster.label);
-    };
-    cluster.sizing = size_job(cluster.resolved, cluster.assumptions, options);
-    ++done;
-  }
 }
 
 // The goal becomes the saved plan's requirement.
@@ -104,12 +91,15 @@ void save_choice(Invocation call, const SizeChoice& choice, const SizeGoal& goal
   save_if_asked(call, choice.job(), choice.point->estimate.layout);
 }
 
-ExitCode run_size(const Invocation& typed) {
+Answer run_size(const Invocation& typed) {
   Invocation call = typed;
   call.settings = sizing_settings(typed.settings);
-  const SizeOptions options = read_size_options(call);
+  SizeOptions options = read_size_options(call);
   std::vector<ClusterSizing> clusters = read_clusters(call);
-  size_each(clusters, options);
+  for (std::size_t done = 0; ClusterSizing & cluster : clusters) {
+    options.progress = call.progress("Sizing", done++, clusters.size(), cluster.label);
+    cluster.sizing = size_job(cluster.resolved, cluster.assumptions, options);
+  }
 
   const Report report = size_report(clusters, options);
   const std::optional<SizeChoice> choice = best_choice(clusters, options.goal);
@@ -120,8 +110,7 @@ ExitCode run_size(const Invocation& typed) {
   }
   if (choice) save_choice(call, *choice, options.goal);
   if (!choice) say_nothing_is_saved(call);
-  print_answer(call, report, size_json(clusters, options));
-  return choice ? ExitCode::kDone : ExitCode::kAnswerIsNo;
+  return {report, size_json(clusters, options), choice ? Outcome::kDone : Outcome::kAnswerIsNo};
 }
 
 }  // namespace
@@ -156,4 +145,4 @@ Command size_command() {
       .run = run_size};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

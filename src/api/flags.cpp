@@ -1,10 +1,11 @@
-#include "command.hpp"
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "meshplan/layout/settings.hpp"
+#include "api/invocation.hpp"
+#include "meshplan/report/text.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 std::string value_name(const SettingKey& key) {
@@ -38,18 +39,39 @@ std::string Flag::spelling() const {
   return text;
 }
 
-bool Invocation::is_on(std::string_view key) const {
-  const Node* value = find(key);
-  return value != nullptr && value->as_bool();
-}
+std::vector<Flag> Command::all_flags() const { return joined({flags, common_flags()}); }
 
-std::optional<std::string> Invocation::text(std::string_view key) const {
-  const Node* value = find(key);
-  return value != nullptr ? std::optional(value->as_text()) : std::nullopt;
+void refuse_flag(const Command& command, const std::string& typed) {
+  std::vector<std::string> owners;
+  for (const Command& other : commands()) {
+    if (std::ranges::count(other.flags, typed, &Flag::spelling) > 0)
+      owners.push_back("`plan " + other.name + "`");
+  }
+  if (!owners.empty()) {
+    throw InputError(fmt::format("`plan {}` has no flag {}; it belongs to {}", command.name, typed,
+                                 list_in_words(owners)));
+  }
+
+  // --micro-batch-size and --global are not typos, but they plainly mean one flag.
+  std::vector<std::string> known;
+  std::vector<std::string> related;
+  for (const Flag& flag : command.all_flags()) {
+    known.push_back(flag.spelling());
+    const std::string name = known.back().substr(2);
+    const std::string meant = typed.substr(std::min(typed.find_first_not_of('-'), typed.size()));
+    const auto holds = [](const std::string& whole, const std::string& part) {
+      return ("-" + whole + "-").find("-" + part + "-") != std::string::npos;
+    };
+    if (holds(name, meant) || meant.starts_with(name + "-")) related.push_back("'" + known.back() + "'");
+  }
+  std::string hint = did_you_mean(typed, known);
+  if (hint.empty() && !related.empty()) hint = "; did you mean " + list_in_words(related, "or") + "?";
+  if (hint.empty()) hint = fmt::format("; see `plan {} --help`", command.name);
+  throw InputError(fmt::format("unknown flag '{}'{}", typed, hint));
 }
 
 const std::vector<Flag>& common_flags() {
-  constexpr auto kFormats = names_of(OutputFormat{});
+  constexpr auto kFormats = names_of(Format{});
   static const std::vector<Flag> kFlags{
       {"json", "", "Print one JSON object; short for --format json", {}, "Output"},
       {"format", "WORD", "How to print the answer", {kFormats.begin(), kFormats.end()}, "Output"},
@@ -73,4 +95,4 @@ std::vector<Flag> joined(const std::vector<std::vector<Flag>>& groups) {
   return flags;
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

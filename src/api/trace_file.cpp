@@ -2,15 +2,14 @@
 
 #include <cmath>
 
+#include "api/planning.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/trace.hpp"
-#include "output.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 const std::vector<std::string_view>& detail_names() {
@@ -29,7 +28,7 @@ Detail choose_detail(const Invocation& call, const Job& job, const Layout& layou
   for (const Detail detail : details) {
     const double events = count_events(job, layout, detail);
     if (events <= static_cast<double>(kMaxTraceEvents)) {
-      if (!excess.empty()) log_warning(fmt::format("{}, so it stops at {}", excess, detail_name(detail)));
+      if (!excess.empty()) call.warn(fmt::format("{}, so it stops at {}", excess, detail_name(detail)));
       return detail;
     }
     excess = fmt::format("a trace of {} would have {} events, more than the limit of {}", detail_name(detail),
@@ -39,14 +38,14 @@ Detail choose_detail(const Invocation& call, const Job& job, const Layout& layou
 }
 
 // Gives the number of events.
-std::int64_t write_trace(const std::string& path, const Job& job, const Layout& layout, Detail detail) {
-  ProgressBar bar("Tracing");
+std::int64_t write_trace(const Invocation& call, const std::string& path, const Job& job,
+                         const Layout& layout, Detail detail) {
   const Timeline step = timeline(job, layout, detail);
   const Json about = Json::object({{"job", job_json(job)},
                                    {"layout", layout_json(layout)},
                                    {"step_time_s", step.step_time.value()},
                                    {"detail", detail_name(detail)}});
-  write_text(path, chrome_trace(step, about, [&bar](double done) { bar.update(done); }));
+  write_text(path, chrome_trace(step, about, call.progress("Tracing")));
   return std::ssize(step.events);
 }
 
@@ -67,9 +66,9 @@ void write_trace_if_asked(const Invocation& call, const Job& job, const Layout& 
     return;
   }
   const Detail detail = choose_detail(call, job, layout);
-  const std::int64_t events = write_trace(*path, job, layout, detail);
-  log_info(fmt::format("wrote {}: {} events, down to {}; open it in Perfetto", *path, format_integer(events),
-                       detail_name(detail)));
+  const std::int64_t events = write_trace(call, *path, job, layout, detail);
+  call.inform(fmt::format("wrote {}: {} events, down to {}; open it in Perfetto", *path,
+                          format_integer(events), detail_name(detail)));
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

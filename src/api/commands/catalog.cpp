@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
+#include "api/invocation.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/catalog_view.hpp"
-#include "output.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 // As they are listed, and as a name that several share is resolved.
@@ -58,7 +57,7 @@ DescriptorKind kind_of_file(const Catalog& catalog, const Node& reference) {
         {"bandwidth", "latency"},
         {"tiers", "gpus_per_node", "gpu"},
         {"defaults", "rules", "runtime"}}}};
-  if (std::filesystem::is_directory(reference.text)) return DescriptorKind::kModel;
+  if (files().is_folder(reference.text)) return DescriptorKind::kModel;
   const auto tells = [&](const Node& document, DescriptorKind kind) {
     return std::any_of(telling_keys[kind].begin(), telling_keys[kind].end(),
                        [&](std::string_view key) { return document.find(key) != nullptr; });
@@ -75,8 +74,7 @@ DescriptorKind kind_of_file(const Catalog& catalog, const Node& reference) {
 }
 
 DescriptorKind kind_of(const Catalog& catalog, const Node& reference) {
-  std::error_code unreadable;
-  if (std::filesystem::exists(reference.text, unreadable)) return kind_of_file(catalog, reference);
+  if (files().exists(reference.text)) return kind_of_file(catalog, reference);
 
   // A name comes before an alias: h100-sxm is a GPU whatever a cluster is also called.
   std::vector<std::string> known;
@@ -93,7 +91,7 @@ DescriptorKind kind_of(const Catalog& catalog, const Node& reference) {
                              hint.empty() ? "; `plan list` shows the names" : hint));
 }
 
-ExitCode run_list(const Invocation& call) {
+Answer run_list(const Invocation& call) {
   std::vector<DescriptorKind> kinds(kKinds.begin(), kKinds.end());
   if (!call.operands.empty()) kinds = {read_kind(Node::scalar("kind", call.operands.front(), {}))};
   std::vector<CatalogEntry> entries;
@@ -102,15 +100,14 @@ ExitCode run_list(const Invocation& call) {
       try {
         entries.push_back(load_entry(call.catalog, kind, Node::scalar("", name, {})));
       } catch (const InputError& error) {
-        log_warning(fmt::format("the {} {} is left out: {}", name_of(kind), name, error.what()));
+        call.warn(fmt::format("the {} {} is left out: {}", name_of(kind), name, error.what()));
       }
     }
   }
-  print_answer(call, list_report(entries), list_json(entries));
-  return ExitCode::kDone;
+  return {list_report(entries), list_json(entries)};
 }
 
-ExitCode run_show(const Invocation& call) {
+Answer run_show(const Invocation& call) {
   const Node reference = Node::scalar("", call.operands.front(), {});
   const Node* kind = call.find("kind");
   CatalogEntry entry = load_entry(
@@ -120,8 +117,7 @@ ExitCode run_show(const Invocation& call) {
     if (auto* gpu = std::get_if<Gpu>(&entry.spec)) apply_profile(profile, *gpu);
     if (auto* cluster = std::get_if<Cluster>(&entry.spec)) apply_profile(profile, *cluster);
   }
-  print_answer(call, show_report(entry), show_json(entry));
-  return ExitCode::kDone;
+  return {show_report(entry), show_json(entry)};
 }
 
 }  // namespace
@@ -132,7 +128,7 @@ Command list_command() {
           .description =
               "Lists the built-in descriptors, and those in the folders of MESHPLAN_PATH. KIND is "
               "models, clusters, stacks, gpus or links.",
-          .operands = {"KIND", 0, 1, kind_words("s")},
+          .operands = {"kind", "KIND", 0, 1, kind_words("s")},
           .examples = {{"Everything", "plan list"}, {"The clusters alone", "plan list clusters"}},
           .run = run_list};
 }
@@ -143,7 +139,7 @@ Command show_command() {
           .description =
               "Shows a descriptor as the planner reads it, with what it extends merged in. It takes a "
               "name, a YAML file, or a Hugging Face config.json or its folder.",
-          .operands = {"NAME|FILE", 1, 1},
+          .operands = {"name", "NAME|FILE", 1, 1},
           .flags = {{"kind", "WORD", "Which is meant, where several share the name", kind_words("")},
                     {"calibration", "FILE", "A profile to apply to a cluster or a GPU"}},
           .examples = {{"A model's shape and exact parameter count", "plan show llama70b"},
@@ -151,4 +147,4 @@ Command show_command() {
           .run = run_show};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "api/planning.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/files.hpp"
@@ -10,10 +11,8 @@
 #include "meshplan/layout/validity.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/search_view.hpp"
-#include "output.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 bool pins_each(const Node& settings, std::initializer_list<std::string_view> keys) {
@@ -32,7 +31,7 @@ bool pins_everything(const Node& settings) {
          settings.find("stage_layers") != nullptr;
 }
 
-void explain_no_fit(const Job& job, const SearchResult& result) {
+void explain_no_fit(const Invocation& call, const Job& job, const SearchResult& result) {
   std::string message = "nothing fits";
   if (result.closest) {
     const MemoryEstimate& memory = result.closest->estimate.memory;
@@ -42,7 +41,7 @@ void explain_no_fit(const Job& job, const SearchResult& result) {
   }
   if (result.fewest_gpus > job.gpus)
     message += fmt::format("; {} GPUs would do", format_integer(result.fewest_gpus));
-  log_error(message);
+  call.log(Level::kError, message);
 }
 
 std::optional<Estimate> plan_to_export(const Invocation& call, const Job& job) {
@@ -57,19 +56,19 @@ std::optional<Estimate> plan_to_export(const Invocation& call, const Job& job) {
     if (nth != nullptr) {
       if (std::optional<Estimate> winner = fastest(job, options)) return winner;
     } else if (const std::optional<Recommendation> best = recommend(job, options)) {
-      if (best->ground != Recommendation::Ground::kProven) log_warning(why_recommended(*best));
+      if (best->ground != Recommendation::Ground::kProven) call.warn(why_recommended(*best));
       return best->estimate;
     }
     // Whoever names a layout this closely wants that layout, or the rule against it, even if it does not fit.
     if (pins_each(call.settings, {"tp", "pp", "micro_batch", "recompute"}))
       return estimate(job, read_layout(call.settings, job));
   }
-  const SearchResult result = run_search(job, options);
+  const SearchResult result = run_search(call, job, options);
   if (!result.why_none_valid.empty()) {
     throw InputError(fmt::format("cannot export to {}: {}", job.stack.framework, result.why_none_valid));
   }
   if (result.plans.empty()) {
-    explain_no_fit(job, result);
+    explain_no_fit(call, job, result);
     return std::nullopt;
   }
   if (std::ssize(result.plans) < options.top)
@@ -85,16 +84,16 @@ void check_framework_rules(const Invocation& call, Framework framework, Job job,
     throw InputError(fmt::format("cannot export to {}: {}", job.stack.name, *why));
 }
 
-void write_executable(const std::string& path, const std::string& text) {
+void write_executable(const Invocation& call, const std::string& path, const std::string& text) {
   namespace fs = std::filesystem;
   write_text(path, text);
   std::error_code ignored;  // it still runs through bash
-  if (fs::is_regular_file(path, ignored))
+  if (call.uses_disk() && fs::is_regular_file(path, ignored))
     fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add, ignored);
 }
 
-ExitCode run_export(const Invocation& call) {
-  if (call.format == OutputFormat::kCsv || call.format == OutputFormat::kMarkdown)
+Answer run_export(const Invocation& call) {
+  if (call.format == Format::kCsv || call.format == Format::kMarkdown)
     call.find("format")->fail(
         "export writes a script, which has no table; --json holds it with its estimate");
   Node settings = call.settings;
@@ -114,24 +113,19 @@ ExitCode run_export(const Invocation& call) {
   check_exportable(job, *framework);
 
   const std::optional<Estimate> plan = plan_to_export(call, job);
-  if (!plan) {
-    if (call.format == OutputFormat::kJson)
-      print_answer(call, {}, Json::object({{"job", job_json(job)}, {"text", Json()}}));
-    return ExitCode::kAnswerIsNo;
-  }
+  if (!plan) return {{}, Json::object({{"job", job_json(job)}, {"text", Json()}}), Outcome::kAnswerIsNo, ""};
   check_framework_rules(call, *framework, job, plan->layout);
   const ExportedScript script = export_script(job, *plan, *framework, call.is_on("slurm"));
-  for (const std::string& note : resolved.notes) log_info(note);
-  for (const std::string& caveat : script.caveats) log_warning(caveat);
+  for (const std::string& note : resolved.notes) call.inform(note);
+  for (const std::string& caveat : script.caveats) call.warn(caveat);
   const std::optional<std::string> out = call.text("out");
-  if (out) write_executable(*out, script.text);
-  if (out && call.format != OutputFormat::kJson) return ExitCode::kDone;
-  print_file(call, script.text,
-             estimate_json(job, *plan)
-                 .set("framework", name_of(*framework))
-                 .set("release", release_title(job.stack, *framework))
-                 .set("caveats", script.caveats));
-  return ExitCode::kDone;
+  if (out) write_executable(call, *out, script.text);
+  Answer answer = file_answer(script.text, estimate_json(job, *plan)
+                                               .set("framework", name_of(*framework))
+                                               .set("release", release_title(job.stack, *framework))
+                                               .set("caveats", script.caveats));
+  if (out) answer.text = "";
+  return answer;
 }
 
 }  // namespace
@@ -170,4 +164,4 @@ Command export_command() {
       .run = run_export};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -1,39 +1,34 @@
 #include <algorithm>
 
-#include "command.hpp"
+#include "api/invocation.hpp"
 #include "meshplan/cost/collectives.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/report/validation_view.hpp"
-#include "output.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
 constexpr int kWorstRowsShown = 10;
 constexpr std::size_t kRowsShownUnasked = 20;
 
-ExitCode run_validate(const Invocation& invocation) {
-  const Node* worst = invocation.find("worst");
+Answer run_validate(const Invocation& call) {
+  const Node* worst = call.find("worst");
   const int worst_rows = worst != nullptr ? worst->as_int(0, kMaxValues) : kWorstRowsShown;
-  const Validation validation = validate(invocation.operands, invocation.settings, invocation.catalog);
+  const Validation validation = validate(call.operands, call.settings, call.catalog);
   const Accuracy accuracy = accuracy_of(validation, static_cast<std::size_t>(worst_rows));
   const bool none_predicted = accuracy.unpredicted == std::ssize(validation.rows);
   // A script still gets each row's reason, and a person the first.
-  if (none_predicted && invocation.format != OutputFormat::kJson)
-    throw InputError(validation.rows.front().error);
+  if (none_predicted && call.format != Format::kJson) throw InputError(validation.rows.front().error);
 
-  const std::optional<std::string> plot = invocation.text("plot");
+  const std::optional<std::string> plot = call.text("plot");
   if (plot && !none_predicted) write_text(*plot, validation_svg(validation));
-  const bool every_row = invocation.find("rows") != nullptr
-                             ? invocation.is_on("rows")
+  const bool every_row = call.find("rows") != nullptr
+                             ? call.is_on("rows")
                              : worst == nullptr && validation.rows.size() <= kRowsShownUnasked;
-  print_answer(
-      invocation,
-      validation_report(validation, accuracy, invocation.text("calibration").value_or(""), every_row),
-      validation_json(validation, accuracy));
-  if (none_predicted) throw InputError(validation.rows.front().error);
-  return ExitCode::kDone;
+  if (none_predicted) call.log(Level::kError, validation.rows.front().error);
+  return {validation_report(validation, accuracy, call.text("calibration").value_or(""), every_row),
+          validation_json(validation, accuracy), none_predicted ? Outcome::kBadInput : Outcome::kDone};
 }
 
 std::vector<Flag> validate_flags() {
@@ -68,7 +63,7 @@ Command validate_command() {
           "and how the memory verdicts fare. A row that cannot be predicted is listed with its reason; the "
           "exit "
           "code is 2 only if none can.",
-      .operands = {.name = "FILE...", .min = 1, .max = Operands::kAny},
+      .operands = {.key = "files", .name = "FILE...", .min = 1, .max = Operands::kAny},
       .flags = validate_flags(),
       .examples = {{"Check the planner against your own runs",
                     "plan validate my-runs.csv --plot accuracy.svg"},
@@ -78,4 +73,4 @@ Command validate_command() {
       .run = run_validate};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "command.hpp"
+#include "api/invocation.hpp"
 #include "meshplan/layout/settings.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 
 struct Alternative {
   ResolvedJob resolved;
@@ -17,4 +17,4 @@ struct Alternative {
 // One for each combination, the last key varying fastest; just one where there are no lists.
 std::vector<Alternative> load_alternatives(const Invocation& call);
 
-}  // namespace meshplan
+}  // namespace meshplan::api

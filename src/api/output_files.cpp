@@ -1,35 +1,30 @@
-#include "output_files.hpp"
-
-#include <filesystem>
-
+// Keeps a command from writing over what it reads.
+#include "api/invocation.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::vector<std::string> input_files(const Invocation& call) {
-  std::vector<std::string> files = call.operands;
+  std::vector<std::string> paths = call.operands;
   for (const char* key : {"model", "cluster", "stack", "calibration", "log", "from"}) {
     const Node* value = call.find(key);
     if (value == nullptr || value->kind == Node::Kind::kNull || value->kind == Node::Kind::kMap) continue;
     for (const Node& item : value->kind == Node::Kind::kList ? value->children : std::vector{*value})
-      files.push_back(relative_to(item.where.source, item.text));
+      paths.push_back(relative_to(item.where.source, item.text));
   }
-  return files;
-}
-
-// A device or a pipe can take any number of writes.
-bool is_same_file(const std::string& output, const std::string& other) {
-  std::error_code error;
-  if (fs::exists(output, error))
-    return fs::is_regular_file(output, error) && fs::equivalent(output, other, error);
-  return fs::absolute(output, error).lexically_normal() == fs::absolute(other, error).lexically_normal();
+  return paths;
 }
 
 }  // namespace
+
+bool is_same_file(const std::string& output, const std::string& other) {
+  const FileSource& source = files();
+  if (!source.exists(output))
+    return source.absolute(output).lexically_normal() == source.absolute(other).lexically_normal();
+  return source.is_file(output) && source.canonical(output) == source.canonical(other);
+}
 
 void check_output_files(const Invocation& call) {
   std::vector<std::string> taken = input_files(call);
@@ -52,4 +47,4 @@ void check_output_files(const Invocation& call) {
   }
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

@@ -1,38 +1,36 @@
-#include "command.hpp"
 #include "meshplan/capacity/check.hpp"
+#include "api/invocation.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/report/check_view.hpp"
-#include "output.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
-CheckResult check_with_progress(const Invocation& call) {
+CheckResult check_named_plans(const Invocation& call) {
   std::vector<std::string> paths = call.operands;
   if (const auto plan = call.text("plan")) paths.push_back(*plan);
   if (paths.empty())
     throw InputError("`plan check` needs plan files or folders of them; see `plan check --help`");
   const Node* profile = call.find("calibration");
-  ProgressBar bar("Checking");
   return check_plans(paths, call.catalog,
                      {.update = call.is_on("update"),
                       .suggest = call.is_on("suggest"),
-                      .threads = search_options(call).threads,
+                      .threads = call.threads(),
                       .calibration = profile != nullptr ? std::optional(*profile) : std::nullopt,
-                      .progress = [&](double share) { bar.update(share); }});
+                      .progress = call.progress("Checking")});
 }
 
-ExitCode run_check(const Invocation& call) {
-  const CheckResult result = check_with_progress(call);
+Answer run_check(const Invocation& call) {
+  const CheckResult result = check_named_plans(call);
   for (const PlanCheck& check : result.plans) {
-    if (!check.error.empty()) log_error(check.error);
+    if (!check.error.empty()) call.log(Level::kError, check.error);
   }
-  print_answer(call, check_report(result, call.format != OutputFormat::kTable), check_json(result));
   if (const auto path = call.text("junit")) write_text(*path, check_junit(result));
 
-  if (result.count(PlanStatus::kMalformed) > 0) return ExitCode::kBadInput;
-  return result.count(PlanStatus::kFails) > 0 ? ExitCode::kAnswerIsNo : ExitCode::kDone;
+  const Outcome outcome = result.count(PlanStatus::kMalformed) > 0 ? Outcome::kBadInput
+                          : result.count(PlanStatus::kFails) > 0   ? Outcome::kAnswerIsNo
+                                                                   : Outcome::kDone;
+  return {check_report(result, call.format != Format::kTable), check_json(result), outcome};
 }
 
 }  // namespace
@@ -46,7 +44,7 @@ Command check_command() {
           "fits, "
           "breaks a requirement, or is worse than the baseline in its lock file by more than its tolerance. "
           "Exits 0 if all hold, 1 if any fails, and 2 if any is malformed or none is found.",
-      .operands = {"FILE|DIR...", 0, Operands::kAny},
+      .operands = {"files", "FILE|DIR...", 0, Operands::kAny},
       .flags = {{"update", "", "Record each plan's present figures in a lock file beside it"},
                 {"suggest", "", "Also look for a layout that is faster than a pinned one"},
                 {"plan", "FILE", "One more plan to check, as other commands name one"},
@@ -59,4 +57,4 @@ Command check_command() {
       .run = run_check};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api

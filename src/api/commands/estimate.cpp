@@ -1,4 +1,5 @@
-#include "capacity_flags.hpp"
+#include "api/capacity_flags.hpp"
+#include "api/planning.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/launch/advice.hpp"
@@ -7,13 +8,11 @@
 #include "meshplan/report/estimate_view.hpp"
 #include "meshplan/report/job_view.hpp"
 #include "meshplan/report/render.hpp"
-#include "output.hpp"
-#include "planning.hpp"
 
-namespace meshplan {
+namespace meshplan::api {
 namespace {
 
-ExitCode run_estimate(const Invocation& call) {
+Answer run_estimate(const Invocation& call) {
   const ResolvedJob resolved = load_job(as_one_layout(call.settings), call.catalog);
   const Job& job = resolved.job;
   const Layout layout = read_layout(call.settings, job, call.is_on("any_stack"));
@@ -37,8 +36,7 @@ ExitCode run_estimate(const Invocation& call) {
   }
 
   const std::optional<std::string> page = call.text("html");
-  const bool has_diagram =
-      layout.pp > 1 && call.format != OutputFormat::kJson && call.format != OutputFormat::kCsv;
+  const bool has_diagram = layout.pp > 1 && call.format != Format::kJson && call.format != Format::kCsv;
   const Timeline tasks = page || has_diagram ? tasks_to_draw(job, layout) : Timeline{};
   if (page) {
     write_text(*page, render_html(estimate_page(resolved, result, tasks, outlook), job_title(job),
@@ -47,8 +45,7 @@ ExitCode run_estimate(const Invocation& call) {
   Report report = estimate_report(resolved, result, tasks);
   report.append(outlook);
   add_capacity_columns(call, {{&job, result.step_time}}, report);
-  print_answer(call, report, json);
-  return ExitCode::kDone;
+  return {report, json};
 }
 
 }  // namespace
@@ -77,4 +74,4 @@ Command estimate_command() {
       .run = run_estimate};
 }
 
-}  // namespace meshplan
+}  // namespace meshplan::api
