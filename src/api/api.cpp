@@ -18,6 +18,11 @@ std::string Answer::printed(bool colour) const {
   return format == Format::kMarkdown ? render_markdown(report) : render_terminal(report, colour);
 }
 
+std::string Answer::page() const {
+  if (draw_page) return draw_page();
+  return render_html(text ? Report{{Verbatim{*text}}} : report, "meshplan", "");
+}
+
 Answer file_answer(std::string text, Json json) {
   json.set("text", text);
   return {.json = std::move(json), .text = std::move(text)};
@@ -28,6 +33,28 @@ const std::vector<Command>& commands() {
       search_command(), estimate_command(), export_command(),    diagnose_command(), size_command(),
       check_command(),  validate_command(), calibrate_command(), list_command(),     show_command()};
   return kCommands;
+}
+
+Json commands_json() {
+  Json list = Json::array();
+  for (const Command& command : commands()) {
+    Json flags = Json::array();
+    for (const Flag& flag : command.flags) {
+      flags.push(Json::object({{"key", flag.key},
+                               {"value", flag.value},
+                               {"help", flag.help},
+                               {"choices", flag.choices},
+                               {"group", flag.group}}));
+    }
+    const Operands& operands = command.operands;
+    list.push(Json::object(
+        {{"name", command.name},
+         {"summary", command.summary},
+         {"description", command.description},
+         {"operands", Json::object({{"key", operands.key}, {"min", operands.min}, {"max", operands.max}})},
+         {"flags", flags}}));
+  }
+  return list;
 }
 
 const Command& command_named(std::string_view name, const std::vector<Command>& among) {

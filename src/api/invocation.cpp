@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "meshplan/capacity/plan_file.hpp"
+#include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/text.hpp"
 
@@ -86,6 +87,7 @@ Answer Command::operator()(const Settings& settings, const Context& context) con
   Answer answer = run(call);
   answer.json = Json::object({{"schema", kJsonSchema}}).merge(answer.json);
   answer.format = call.format;
+  if (answer.draw_page && call.text("html")) write_text(*call.text("html"), answer.draw_page());
   return answer;
 }
 

@@ -77,6 +77,17 @@ TEST_CASE("every command that reads or writes files can do so in memory alone") 
   }
 }
 
+TEST_CASE("an answer draws the page that --html writes, after its call has ended") {
+  MemoryFiles memory;
+  for (const char* name : {"search", "estimate"}) {
+    command_named(name)(small_job({{"pp", 2}, {"html", "a.html"}}), {.files = &memory});
+    const Answer answer = command_named(name)(small_job({{"pp", 2}}));
+    CHECK(answer.page() == memory.contents().at("/a.html"));
+    CHECK(answer.page() == Mentions{"<svg"});
+  }
+  CHECK(show({{"name", "llama8b"}}).page() == Mentions{"<dt>Parameters"});
+}
+
 TEST_CASE("messages and progress go to the caller, who can stop the work") {
   std::string said;
   const Context listening{

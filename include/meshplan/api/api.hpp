@@ -80,8 +80,13 @@ struct Answer {
   std::optional<std::string> text;  // stands in for the report where the answer is a file, such as a script
   Format format = Format::kTable;   // that the settings ask for
 
+  // Draws the page of a command that has the setting `html`. Few callers want the charts, so they wait.
+  std::function<std::string()> draw_page;
+
   // What `plan` prints.
   [[nodiscard]] std::string printed(bool colour = false) const;
+  // One self-contained HTML page: the one with charts where the command has one, or else the report.
+  [[nodiscard]] std::string page() const;
 };
 
 Answer search(const Settings& settings, const Context& context = {});

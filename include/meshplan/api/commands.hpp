@@ -56,6 +56,9 @@ struct Command {
 // In the order that help lists them.
 const std::vector<Command>& commands();
 
+// The same for a front end in another language: a list of {name, summary, description, operands, flags}.
+Json commands_json();
+
 // Throws InputError, with a "did you mean".
 const Command& command_named(std::string_view name, const std::vector<Command>& among = commands());
 

@@ -35,17 +35,15 @@ Answer run_estimate(const Invocation& call) {
     json.set("cures", changes_json(changes));
   }
 
-  const std::optional<std::string> page = call.text("html");
   const bool has_diagram = layout.pp > 1 && call.format != Format::kJson && call.format != Format::kCsv;
-  const Timeline tasks = page || has_diagram ? tasks_to_draw(job, layout) : Timeline{};
-  if (page) {
-    write_text(*page, render_html(estimate_page(resolved, result, tasks, outlook), job_title(job),
-                                  describe_layout(layout)));
-  }
-  Report report = estimate_report(resolved, result, tasks);
+  Report report = estimate_report(resolved, result, has_diagram ? tasks_to_draw(job, layout) : Timeline{});
   report.append(outlook);
   add_capacity_columns(call, {{&job, result.step_time}}, report);
-  return {report, json};
+  const auto draw_page = [resolved, result, outlook] {
+    return render_html(estimate_page(resolved, result, tasks_to_draw(resolved.job, result.layout), outlook),
+                       job_title(resolved.job), describe_layout(result.layout));
+  };
+  return {.report = report, .json = json, .draw_page = draw_page};
 }
 
 }  // namespace

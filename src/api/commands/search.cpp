@@ -62,17 +62,25 @@ Searched search_one(const Invocation& call, const Alternative& alternative, cons
   return {std::move(answer), std::move(json)};
 }
 
+std::string page_of(const SearchAnswer& answer) {
+  const Job& job = answer.resolved.job;
+  const std::optional<Recommendation>& best = answer.result.recommended;
+  const Timeline tasks = best ? tasks_to_draw(job, best->estimate.layout) : Timeline{};
+  return render_html(search_page(answer, tasks), job_title(job),
+                     best ? "Recommended: " + describe_layout(best->estimate.layout) : "No layout fits");
+}
+
+std::string page_of(const std::vector<SearchAnswer>& answers) {
+  const Model& model = answers.front().resolved.job.model;
+  return render_html(comparison_page(answers), model.title.empty() ? model.name : model.title,
+                     fmt::format("The recommended plan for each of {} alternatives", answers.size()));
+}
+
 Answer rank_layouts(const Invocation& call, const Alternative& alternative) {
   const auto [answer, json] = search_one(call, alternative, search_options(call));
   const Job& job = answer.resolved.job;
   const std::vector<Plan>& plans = answer.result.plans;
   const std::optional<Recommendation>& best = answer.result.recommended;
-  if (const std::optional<std::string> path = call.text("html")) {
-    const Timeline tasks = best ? tasks_to_draw(job, best->estimate.layout) : Timeline{};
-    write_text(*path, render_html(search_page(answer, tasks), job_title(job),
-                                  best ? "Recommended: " + describe_layout(best->estimate.layout)
-                                       : "No layout fits"));
-  }
   if (best) save_if_asked(call, job, best->estimate.layout);
   if (!best) say_nothing_is_saved(call);
 
@@ -82,7 +90,10 @@ Answer rank_layouts(const Invocation& call, const Alternative& alternative) {
     step_times.emplace_back(&job, plan.estimate.step_time);
   }
   add_capacity_columns(call, step_times, report);
-  return {report, json, plans.empty() ? Outcome::kAnswerIsNo : Outcome::kDone};
+  return {.report = report,
+          .json = json,
+          .outcome = plans.empty() ? Outcome::kAnswerIsNo : Outcome::kDone,
+          .draw_page = [drawn = answer] { return page_of(drawn); }};
 }
 
 // The object of a plain search, for the first job, with those of all the jobs under "comparison".
@@ -97,12 +108,6 @@ Answer compare(const Invocation& call, const std::vector<Alternative>& alternati
     answers.push_back(std::move(answer));
     each.push(std::move(json));
   }
-  if (const std::optional<std::string> path = call.text("html")) {
-    const Model& model = answers.front().resolved.job.model;
-    write_text(*path,
-               render_html(comparison_page(answers), model.title.empty() ? model.name : model.title,
-                           fmt::format("The recommended plan for each of {} alternatives", answers.size())));
-  }
   Report report = comparison_report(answers);
   std::vector<std::pair<const Job*, Seconds>> step_times;
   for (const SearchAnswer& answer : answers) {
@@ -111,8 +116,10 @@ Answer compare(const Invocation& call, const std::vector<Alternative>& alternati
   }
   add_capacity_columns(call, step_times, report);
   Json json = each.at(0);
-  return {report, json.set("comparison", std::move(each)),
-          step_times.empty() ? Outcome::kAnswerIsNo : Outcome::kDone};
+  return {.report = report,
+          .json = json.set("comparison", std::move(each)),
+          .outcome = step_times.empty() ? Outcome::kAnswerIsNo : Outcome::kDone,
+          .draw_page = [drawn = std::move(answers)] { return page_of(drawn); }};
 }
 
 Answer run_search_command(const Invocation& call) {

@@ -103,14 +103,16 @@ Answer run_size(const Invocation& typed) {
 
   const Report report = size_report(clusters, options);
   const std::optional<SizeChoice> choice = best_choice(clusters, options.goal);
-  if (const auto path = call.text("html")) {
-    const Model& model = clusters.front().resolved.job.model;
-    write_text(*path, render_html(report, "Sizing " + (model.title.empty() ? model.name : model.title),
-                                  "How many GPUs, for how long, at what cost"));
-  }
   if (choice) save_choice(call, *choice, options.goal);
   if (!choice) say_nothing_is_saved(call);
-  return {report, size_json(clusters, options), choice ? Outcome::kDone : Outcome::kAnswerIsNo};
+  const Model& model = clusters.front().resolved.job.model;
+  const std::string title = "Sizing " + (model.title.empty() ? model.name : model.title);
+  return {.report = report,
+          .json = size_json(clusters, options),
+          .outcome = choice ? Outcome::kDone : Outcome::kAnswerIsNo,
+          .draw_page = [report, title] {
+            return render_html(report, title, "How many GPUs, for how long, at what cost");
+          }};
 }
 
 }  // namespace
