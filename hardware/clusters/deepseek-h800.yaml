@@ -2,7 +2,7 @@
 extends: dgx-h100
 name: deepseek-h800
 title: DeepSeek's H800 cluster
-aliases: [h800]
+aliases: [h800, h800-sxm]
 gpu: h800-sxm
 
 tiers:

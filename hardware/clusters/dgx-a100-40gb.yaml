@@ -2,6 +2,7 @@
 extends: dgx-a100
 name: dgx-a100-40gb
 title: DGX A100 40 GB
+aliases: [a100-40gb, a100-sxm-40gb]
 gpu: a100-sxm-40gb
 
 host:

@@ -1,7 +1,7 @@
 # Eight H100s and eight 400 Gb/s NICs a node (NVIDIA's DGX BasePOD reference architecture), non-blocking.
 name: dgx-h100
 title: DGX H100
-aliases: [h100]
+aliases: [h100, h100-sxm]
 gpu: h100-sxm
 gpus_per_node: 8
 node_power: 10.2 kW              # the most, by the DGX H100 user guide

@@ -2,5 +2,5 @@
 extends: dgx-h100
 name: dgx-h200
 title: DGX H200
-aliases: [h200]
+aliases: [h200, h200-sxm]
 gpu: h200-sxm

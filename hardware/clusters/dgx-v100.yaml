@@ -1,7 +1,7 @@
 # A DGX-1: eight V100s wired to each other with no switch. The node's figures are assumed: those usual for it.
 name: dgx-v100
 title: DGX-1 V100
-aliases: [v100, dgx-1]
+aliases: [v100, dgx-1, v100-sxm]
 gpu: v100-sxm
 gpus_per_node: 8
 node_power: 3.5 kW

@@ -3,6 +3,7 @@
 extends: dgx-h100
 name: grand-teton
 title: Meta Grand Teton
+aliases: [h100-96gb]
 gpu: h100-96gb
 node_power: 8.6 kW               # assumed: a DGX H100's, less 200 W for each GPU
 

@@ -8,3 +8,4 @@ memory_bandwidth: 1555 GB/s
 
 kernels:
   basis: derived from the A100 80 GB
+  backing: derived

@@ -20,6 +20,7 @@ training_rate: 1.05          # fitted to whole runs
 
 kernels:
   basis: GEMMs fitted to published inference benchmarks, attention to FlashAttention-2's published rates; the rest derived
+  backing: measured
   reference_power: 400 W
   gemm:
     # Fitted to hardware/measurements/gemm-published.csv. Its rows are short bursts.

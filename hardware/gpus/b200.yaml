@@ -24,6 +24,7 @@ fp4_training_rate: 1.07      # fitted to whole runs
 
 kernels:
   basis: GEMMs fitted to published inference benchmarks, attention to SimuMax's timings; the rest derived
+  backing: measured
   reference_power: 1000 W
   table_includes: cast   # the published FP8 and FP4 rows also quantise their input
   gemm:

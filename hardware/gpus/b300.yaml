@@ -15,6 +15,7 @@ power: 1100 W
 #   B300    1485   2492   2881        4257
 kernels:
   basis: derived from the B200 by the ratios of published GEMM rates
+  backing: derived
   reference_power: 1100 W
   scale: 1.01
   gemm:

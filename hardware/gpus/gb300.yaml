@@ -17,6 +17,7 @@ fp4_training_rate: 1.14      # fitted to whole runs
 
 kernels:
   basis: derived from the GB200 by the ratios of published GEMM rates
+  backing: derived
   reference_power: 1400 W
   scale: 1.21
   gemm:

@@ -12,6 +12,7 @@ probed_training_rate: 0.98   # derived: the H100's, whose tables are sustained a
 
 kernels:
   basis: derived from the H200, in a 900 W module
+  backing: derived
   reference_power: 830 W     # derived: gives the 4% by which its best BF16 GEMM beats the H100's in that source
   stream:                    # derived: that source measures 359 to 377 GB/s one way over C2C
     host_to_device: {bandwidth: 0.8}

@@ -13,3 +13,4 @@ training_rate: 0.847         # fitted to whole runs
 
 kernels:
   basis: derived from the H100 SXM, at 500 W
+  backing: derived

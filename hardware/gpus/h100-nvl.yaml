@@ -15,4 +15,5 @@ probed_training_rate: 0.98   # derived: the H100's, whose tables are sustained a
 
 kernels:
   basis: derived from the H100 SXM, at 400 W
+  backing: derived
   reference_power: 591 W     # derived: the SXM's 700 W, times the ratio of the peaks

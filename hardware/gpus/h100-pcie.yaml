@@ -16,4 +16,5 @@ probed_training_rate: 0.98   # derived: the H100's, whose tables are sustained a
 
 kernels:
   basis: derived from the H100 SXM, at 350 W
+  backing: derived
   reference_power: 535 W     # derived: the SXM's 700 W, times the ratio of the peaks

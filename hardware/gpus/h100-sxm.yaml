@@ -20,6 +20,7 @@ training_rate: 0.979         # fitted to whole runs
 
 kernels:
   basis: fitted to sustained timings of the H100 at 700 W
+  backing: measured
   reference_power: 700 W
   gemm:
     # Fitted to gemm.csv and probe-h100-sxm.csv in hardware/measurements/.

@@ -20,6 +20,7 @@ training_rate: 0.979         # fitted to whole runs
 
 kernels:
   basis: fitted to sustained timings of the H200 at 700 W
+  backing: measured
   reference_power: 700 W
   gemm:
     # Fitted to gemm.csv and probe-h200-sxm.csv in hardware/measurements/; even_rate and odd_rate are the H100's.

@@ -8,3 +8,4 @@ source: DeepSeek's reports (arXiv 2412.19437 and 2505.09343); rates, bandwidth a
 
 kernels:
   basis: derived from the H100 SXM
+  backing: derived

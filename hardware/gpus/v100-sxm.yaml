@@ -20,6 +20,7 @@ power: 300 W
 
 kernels:
   basis: derived from the A100, with assumed rates
+  backing: assumed
   reference_power: 300 W
   gemm:   # assumed: large products reach about 93 TFLOP/s in FP16 and 14 in FP32
     fp16: {tile_rate: 0.78, tile_feed: 60, even_rate: 0.5, odd_rate: 0.4}

@@ -2,6 +2,7 @@ name: efa
 title: EFA
 kind: network
 bandwidth: 400 Gb/s              # per GPU and direction: 32 x 100 Gb/s a p5 node
+backing: derived
 
 # Fitted to the two-node all-reduces of tests/data/measured/collectives.csv.
 startup: 32 us

@@ -3,3 +3,4 @@ extends: ib-hdr
 name: ib-edr
 title: InfiniBand EDR
 bandwidth: 100 Gb/s              # one port a GPU, per direction
+backing: derived

@@ -2,6 +2,7 @@ name: ib-hdr
 title: InfiniBand HDR
 kind: network
 bandwidth: 200 Gb/s              # one port a GPU, per direction
+backing: measured
 
 # Fitted to tests/data/measured/collectives.csv; docs/network-costs.md says what each constant means.
 startup: 21 us

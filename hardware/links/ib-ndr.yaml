@@ -2,6 +2,7 @@ name: ib-ndr
 title: InfiniBand NDR
 kind: network
 bandwidth: 400 Gb/s              # one port a GPU, per direction
+backing: measured
 
 # Fitted to tests/data/measured/collectives.csv; docs/network-costs.md says what each constant means.
 startup: 6.5 us

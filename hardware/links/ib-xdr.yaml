@@ -3,3 +3,4 @@ extends: ib-ndr
 name: ib-xdr
 title: InfiniBand XDR
 bandwidth: 800 Gb/s              # one port a GPU, per direction
+backing: derived

@@ -3,6 +3,7 @@ name: nvlink-c2c
 title: NVLink-C2C
 kind: nvlink
 bandwidth: 450 GB/s              # per superchip and direction
+backing: assumed
 send_efficiency: 0.82            # 359 to 377 GB/s measured one way
 
 # Assumed: as NVLink 4.

@@ -3,3 +3,4 @@ extends: nvlink3
 name: nvlink2
 title: NVLink 2
 bandwidth: 150 GB/s              # per GPU and direction: half the 300 GB/s of NVIDIA's Volta whitepaper
+backing: derived

@@ -2,6 +2,7 @@ name: nvlink3
 title: NVLink 3
 kind: nvlink
 bandwidth: 300 GB/s              # per GPU and direction: half the 600 GB/s of the A100 datasheet
+backing: measured
 switched: true                   # NVSwitch; a tier may turn it off
 
 # Fitted to tests/data/measured/collectives.csv; docs/network-costs.md says what each constant means.

@@ -2,6 +2,7 @@ name: nvlink4
 title: NVLink 4
 kind: nvlink
 bandwidth: 450 GB/s              # per GPU and direction: half the 900 GB/s of the H100 datasheet
+backing: measured
 switched: true                   # NVSwitch; a tier may turn it off
 
 # Fitted to tests/data/measured/collectives.csv; docs/network-costs.md says what each constant means.

@@ -2,6 +2,7 @@ name: nvlink5
 title: NVLink 5
 kind: nvlink
 bandwidth: 900 GB/s              # per GPU and direction: half the 1.8 TB/s of the B200 datasheet
+backing: measured
 switched: true                   # NVSwitch; a tier may turn it off
 
 # Fitted to tests/data/measured/collectives.csv; docs/network-costs.md says what each constant means.

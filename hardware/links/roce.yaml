@@ -2,6 +2,7 @@ name: roce
 title: RoCE
 kind: network
 bandwidth: 400 Gb/s              # one port a GPU, per direction
+backing: derived
 
 # Assumed from InfiniBand NDR, whose NICs it shares: Ethernet's switches are slower and its headers longer.
 startup: 10 us

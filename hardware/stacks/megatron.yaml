@@ -42,6 +42,9 @@ rules:
     - {when: [ep_overlap, cuda_graphs], excludes: [sharding zero2, sharding zero3]}
     - {when: tp_overlap, excludes: [precision fp8-block, precision nvfp4],
        because: Transformer Engine's overlap buffers do not take that recipe}
+    - {when: precision fp8-block, excludes: architecture ada, because: Transformer Engine's block scaling needs Hopper}
+    - {when: precision mxfp8, excludes: architecture blackwell-rtx,
+       because: Transformer Engine refuses it on compute capability 12}
     - {when: mla, ignores: tp_overlap}  # the first of its linear layers that has no buffer switches it off for all
     # DeepEP (buffer.hpp). Where NVLink joins nodes, the export uses HybridEP instead.
     - {when: dispatcher deepep, needs: node_link nvlink}

@@ -1,5 +1,6 @@
 #include "calibrate/devices.hpp"
 
+#include "io/catalog/card_names.hpp"
 #include "meshplan/input/embedded.hpp"
 #include "meshplan/input/node.hpp"
 #include "meshplan/input/text.hpp"
@@ -15,10 +16,8 @@ const Node& known_hardware(std::string_view section) {
 }  // namespace
 
 std::string cluster_with_device(std::string_view device_name) {
-  const std::string name = lower_case(device_name);
   for (const Node& device : known_hardware("devices").children) {
-    if (name.find(lower_case(device.find("name")->text)) != std::string::npos)
-      return device.find("cluster")->text;
+    if (has_words_of_card(device_name, device.find("name")->text)) return device.find("cluster")->text;
   }
   return {};
 }

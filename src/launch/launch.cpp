@@ -200,7 +200,7 @@ class LaunchReader {
     const Layout& layout = launch.layout;
     const bool fsdp = layout.sharding >= Sharding::kZero2;
     const bool needs_one = !fsdp && layout.tp * layout.cp > 1 && !layout.ep_overlap &&
-                           launch.resolved.job.cluster.gpu.architecture != "blackwell";
+                           !launch.resolved.job.cluster.gpu.architecture.starts_with("blackwell");
     const std::string name = "CUDA_DEVICE_MAX_CONNECTIONS";
     if (needs_one && !source_.arguments.has("world_size") && input_.text.find(name) == std::string::npos) {
       const Location where{input_.path};

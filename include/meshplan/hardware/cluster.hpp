@@ -44,6 +44,7 @@ struct Tier {
   bool switched = true;           // false: each GPU's links are shared out among its peers
   bool switch_reduction = false;  // NVLS or InfiniBand SHARP is on
   LinkConstants constants;
+  Backing backing = Backing::kAssumed;  // of the latency and the constants
 };
 
 struct Cluster {

@@ -1,6 +1,7 @@
 // One GPU: its datasheet, and the constants that say how near its kernels come to it.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "meshplan/core/precision.hpp"
@@ -12,10 +13,15 @@ namespace meshplan {
 class Catalog;
 struct Node;
 
+// What stands behind a set of constants: timings of this very hardware, timings of the same silicon in
+// another card or link, or neither.
+enum class Backing : std::uint8_t { kMeasured, kDerived, kAssumed };
+constexpr auto names_of(Backing /*tag*/) { return Names<3>{"measured", "derived", "assumed"}; }
+
 struct Gpu {
   std::string name;
   std::string title;
-  std::string architecture;  // volta, ampere, hopper, blackwell
+  std::string architecture;  // volta, ampere, ada, hopper, blackwell, blackwell-rtx
   std::string card;          // the name that plan-probe gives it; a descriptor that extends another keeps it
   std::string source;        // of the datasheet
   std::string kernel_basis;  // what the kernel constants rest on, as a phrase
@@ -38,7 +44,11 @@ struct Gpu {
   double probed_training_rate = 1;
   double fp4_training_rate = 1;  // of NVFP4 GEMMs, which the power limit holds back less
 
+  Backing backing = Backing::kAssumed;  // of `kernels`
+
   [[nodiscard]] bool supports(Precision precision) const { return peak[precision].value() > 0; }
+  // FlashAttention-2 and cuDNN's fused attention need Ampere, as BF16 does.
+  [[nodiscard]] bool has_flash_attention() const { return supports(Precision::kBf16); }
 };
 
 Gpu load_gpu(const Catalog& catalog, const Node& reference);

@@ -20,6 +20,7 @@ struct Descriptor {
   Node document;          // with `extends` merged in; `extends`, `aliases` and `version` are consumed
   std::string reference;  // what finds it again: its catalog name, or its path
   std::vector<std::string> aliases;
+  std::vector<Node> bases;  // the documents that it extends, each merged likewise, the remotest first
 };
 
 class Catalog {

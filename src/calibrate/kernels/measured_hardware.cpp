@@ -8,6 +8,7 @@
 #include <set>
 
 #include "calibrate/devices.hpp"
+#include "io/catalog/card_names.hpp"
 #include "meshplan/calibrate/measurements.hpp"
 #include "meshplan/input/catalog.hpp"
 #include "meshplan/input/text.hpp"
@@ -176,7 +177,7 @@ Cluster cluster_of_gpu(const Node& gpu, const Catalog& catalog) {
   throw InputError(
       gpu.where,
       fmt::format("no known cluster has the GPU {}: describe yours in a file and name it with --cluster{}",
-                  in_quotes(gpu.text), did_you_mean(gpu.text, catalog.names(DescriptorKind::kGpu))));
+                  in_quotes(gpu.text), hint_of_same_card(gpu.text, catalog.names(DescriptorKind::kGpu))));
 }
 
 Cluster settle_hardware(Measurements& measurements, const Node* named, const Catalog& catalog) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "io/catalog/card_names.hpp"
 #include "io/catalog/descriptor_index.hpp"
 #include "io/documents/overlay.hpp"
 #include "meshplan/input/files.hpp"
@@ -58,7 +59,7 @@ class Opener {
     }
     if (document.find("name") == nullptr)
       document.children.push_back(Node::scalar("name", entry.name, document.where));
-    if (document.find("extends") != nullptr) extend(document);
+    if (document.find("extends") != nullptr) extend(descriptor);
     return descriptor;
   }
 
@@ -68,8 +69,12 @@ class Opener {
     bool by_name;
   };
 
-  void extend(Node& document) {
-    Node base = open(take_key(document, "extends")).document;
+  void extend(Descriptor& descriptor) {
+    Node& document = descriptor.document;
+    Descriptor parent = open(take_key(document, "extends"));
+    Node& base = parent.document;
+    descriptor.bases = std::move(parent.bases);
+    descriptor.bases.push_back(base);
     if (base.find("title") != nullptr && document.find("title") == nullptr) {
       document.children.push_back(Node::scalar("title", document.find("name")->as_text(), document.where));
     }
@@ -153,7 +158,8 @@ class Opener {
       for (std::string& alias : entry.other_names()) known.push_back(std::move(alias));
     }
     const std::string name = reference.text.substr(reference.text.find('/') + 1);
-    std::string hint = did_you_mean(name, known);
+    const bool is_hardware = kind_ == DescriptorKind::kGpu || kind_ == DescriptorKind::kCluster;
+    std::string hint = is_hardware ? hint_of_same_card(name, known) : did_you_mean(name, known);
     if (hint.empty()) hint = ".";
     reference.fail(
         fmt::format("unknown {} {}{} `plan list` shows the names; {} works too", name_of(kind_),

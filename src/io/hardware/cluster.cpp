@@ -31,6 +31,7 @@ BytesPerSecond read_link_rate(const Node& value) {
 void read_link_settings(Fields& fields, Tier& tier) {
   if (const Node* value = fields.optional("bandwidth")) tier.bandwidth = read_link_rate(*value);
   if (const Node* value = fields.optional("switched")) tier.switched = value->as_bool();
+  if (const Node* value = fields.optional("backing")) tier.backing = value->as<Backing>();
   read_link_constants(fields, tier);
   if (const Node* value = fields.optional("switch_reduction")) {
     tier.switch_reduction = value->as_bool();
@@ -119,6 +120,24 @@ void read_host(const Catalog& catalog, const Node& map, Cluster& cluster) {
   fields.finish();
 }
 
+// An inherited node_power was stated for the GPUs of the file that has it. Their power is exchanged for that
+// of this node's, and the rest (CPUs, fans, NICs) goes with their number.
+Watts read_node_power(const Catalog& catalog, const Node& power, const Descriptor& descriptor,
+                      const Cluster& cluster) {
+  const auto states_it = [&](const Node& base) {
+    const Node* own = base.find("node_power");
+    return own != nullptr && own->where.source == power.where.source;
+  };
+  const auto origin = std::ranges::find_if(descriptor.bases, states_it);
+  if (origin == descriptor.bases.end()) return power.as_watts();
+  const Node* gpu = origin->find("gpu");
+  const Node* count = origin->find("gpus_per_node");
+  const Watts their_gpu = gpu == nullptr ? cluster.gpu.power : load_gpu(catalog, *gpu).power;
+  const int their_count = count == nullptr ? cluster.gpus_per_node : count->as_int(1, kLargestDomain);
+  const Watts rest = std::max(Watts{}, power.as_watts() / their_count - their_gpu);
+  return (cluster.gpu.power + rest) * cluster.gpus_per_node;
+}
+
 // The name and the title that a descriptor gives itself, or else what it was found by.
 std::pair<std::string, std::string> read_name_and_title(Fields& fields, const Descriptor& descriptor) {
   const Node* name = fields.optional("name");
@@ -174,7 +193,7 @@ Cluster load_cluster(const Catalog& catalog, const Node& reference) {
   cluster.gpus_per_node = fields.required("gpus_per_node").as_int(1, kLargestDomain);
   cluster.tiers = read_tiers(catalog, fields.required("tiers"), cluster.gpus_per_node);
   read_host(catalog, fields.required("host"), cluster);
-  cluster.node_power = fields.required("node_power").as_watts();
+  cluster.node_power = read_node_power(catalog, fields.required("node_power"), descriptor, cluster);
   fields.finish();
   return cluster;
 }

@@ -89,6 +89,7 @@ Gpu load_gpu(const Catalog& catalog, const Node& reference) {
     read_kernel_model(*kernels, gpu.kernels);
     const Node* basis = kernels->find("basis");
     gpu.kernel_basis = basis == nullptr ? "the descriptor's own constants" : basis->as_text();
+    if (const Node* backing = kernels->find("backing")) gpu.backing = backing->as<Backing>();
   }
   fields.finish();
   return gpu;

@@ -128,7 +128,8 @@ const std::vector<KernelConstant<StreamConstants>>& constants_of(const StreamCon
 
 void read_kernel_model(const Node& section, KernelModel& model) {
   Fields fields(section);
-  fields.optional("basis");  // the GPU's loader reads it
+  fields.optional("basis");  // the GPU's loader reads these two
+  fields.optional("backing");
   if (const Node* node = fields.optional("reference_power")) model.reference_power = node->as_watts();
   if (const Node* node = fields.optional("power_exponent")) model.power_exponent = node->as_fraction();
   if (const Node* node = fields.optional("scale")) model.scale = node->as_positive();

@@ -11,6 +11,7 @@ void adopt_constants(Cluster& cluster, const Tier& fitted) {
     if (tier.link_name != fitted.link_name) continue;
     tier.latency = fitted.latency;
     tier.constants = fitted.constants;
+    tier.backing = Backing::kMeasured;
   }
 }
 

@@ -137,6 +137,7 @@ void apply_profile(const Profile& profile, Gpu& gpu) {
   if (profile.kernels) {
     read_kernel_model(*profile.kernels, gpu.kernels);
     gpu.kernel_basis = "calibrated by " + profile.path;
+    gpu.backing = Backing::kMeasured;
   }
   apply_timed_shapes(profile, gpu.kernels);
 }

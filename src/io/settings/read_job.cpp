@@ -158,11 +158,25 @@ class JobReader {
     if (const Node* value = given("optimizer_precision")) {
       options.optimizer_precision = read_state_precision(*value);
     }
-    if (const Node* value = given("attention")) options.attention = value->as<AttentionKernel>();
+    read_attention();
     if (const Node* value = given("loss")) options.loss = value->as<Loss>();
     if (const Node* value = given("dropout")) options.dropout = read_dropout(*value);
     if (const Node* value = given("fp8_param_gather")) options.fp8_param_gather = value->as_bool();
     if (!is_quantised(job.precision)) options.fp8_param_gather = false;
+  }
+
+  // Before Ampere only PyTorch's memory-efficient kernel is fused, and Transformer Engine does not call it.
+  void read_attention() {
+    Job& job = resolved_.job;
+    AttentionKernel& kernel = job.options.attention;
+    const Node* value = given("attention");
+    if (value != nullptr) kernel = value->as<AttentionKernel>();
+    if (job.cluster.gpu.has_flash_attention() || kernel == AttentionKernel::kUnfused) return;
+    if (kernel == AttentionKernel::kFlash && job.stack.framework != "megatron") return;
+    const std::string lack = fmt::format("{} cannot run flash attention", job.cluster.gpu.name);
+    if (value != nullptr) value->fail(lack + ", which needs Ampere or later; it has unfused");
+    kernel = AttentionKernel::kUnfused;
+    resolved_.notes.push_back(lack + ", so attention is unfused.");
   }
 
   void read_assumptions() {

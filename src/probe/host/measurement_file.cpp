@@ -93,7 +93,7 @@ std::string MeasurementFile::text() const {
 
 std::string gpu_name(std::string_view card) {
   // The first entry whose words begin the card's name wins. Other cards keep their own words.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 15> kNames = {{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 22> kNames = {{
       {"h100-pcie", "h100-pcie"},
       {"h100-nvl", "h100-nvl"},
       {"h100", "h100-sxm"},
@@ -107,6 +107,13 @@ std::string gpu_name(std::string_view card) {
       {"a100-sxm4-80gb", "a100-sxm-80gb"},
       {"a100-sxm4-40gb", "a100-sxm-40gb"},
       {"a100-80gb-pcie", "a100-pcie-80gb"},
+      {"a800-80gb-pcie", "a100-pcie-80gb"},
+      {"a800-sxm4-80gb", "a800-sxm"},
+      {"h800-pcie", "h800-pcie"},
+      {"geforce-rtx-3090", "rtx-3090"},
+      {"geforce-rtx-4090", "rtx-4090"},
+      {"geforce-rtx-5090", "rtx-5090"},
+      {"rtx-pro-6000", "rtx-pro-6000"},
       {"v100-sxm2", "v100-sxm"},
       {"v100-sxm3", "v100-sxm"},
   }};

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "support/clusters.hpp"
+#include "support/gpus.hpp"
 #include "support/support.hpp"
 
 namespace meshplan {
@@ -40,6 +41,32 @@ TEST_CASE("a GPU's name finds its usual cluster") {
   CHECK(cluster_named("b200").name == "dgx-b200");
   CHECK(cluster_named("gb200").name == "gb200-nvl72");
   CHECK(cluster_named("a100").name == "dgx-a100");
+  for (const Gpu& gpu : built_in_gpus()) CHECK(cluster_named(gpu.name).gpu.name == gpu.name);
+  CHECK(cluster_named("a100-40gb").gpu.memory == 40 * kGiB);
+  CHECK(cluster_named("RTX 4090").tiers[0].kind == LinkKind::kPcie);
+}
+
+TEST_CASE("a suggestion never names another card") {
+  const auto refusal = [](const char* name) {
+    return testing::error_of([&] { return cluster_named(name); });
+  };
+  for (const char* name : {"a30", "a40", "l40", "l20", "t4", "b100", "p100", "rtx-4080", "rtx-3080",
+                           "rtx-6000", "a10g", "h300", "dgx-b100", "gb10"}) {
+    CAPTURE(name);
+    CHECK(refusal(name) == testing::Mentions{"'. `plan list`"});
+  }
+  CHECK(refusal("dxg-h100") == testing::Mentions{"did you mean 'dgx-h100'"});
+  CHECK(refusal("dgx-h10") == testing::Mentions{"did you mean 'dgx-h100'"});
+  CHECK(refusal("dgx-h20") == testing::Mentions{"did you mean 'hgx-h20'"});
+  CHECK(refusal("dgx-a10") == testing::Mentions{"with that card there is a10."});
+}
+
+// A DGX H100 is rated at 10,200 W, of which 700 are each GPU's and 575 a GPU are the rest.
+TEST_CASE("a node's power follows the number and the kind of its GPUs") {
+  CHECK(cluster_named("dgx-h200").node_power == Watts(10'200));
+  CHECK(cluster_from("extends: dgx-h200\ngpus_per_node: 4").node_power == Watts(5'100));
+  CHECK(cluster_from("extends: dgx-h100\ngpu: h20").node_power == Watts(8 * (500 + 575)));
+  CHECK(cluster_from("extends: dgx-h100\ngpus_per_node: 4\nnode_power: 6 kW").node_power == Watts(6'000));
 }
 
 TEST_CASE("a file changes two lines of a built-in cluster and keeps the rest") {

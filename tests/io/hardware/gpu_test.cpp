@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "meshplan/cost/kernels.hpp"
 #include "meshplan/hardware/kernel_constants.hpp"
 #include "support/gpus.hpp"
 #include "support/support.hpp"
@@ -25,9 +26,24 @@ TEST_CASE("every built-in GPU loads, and says where its numbers are from") {
     CHECK(gpu.supports(Precision::kFp16));
     CHECK(gpu.supports(Precision::kFp32));
     CHECK(gpu.supports(Precision::kBf16) == (gpu.architecture != "volta"));
-    CHECK(gpu.supports(Precision::kFp8) == (gpu.architecture == "hopper" || gpu.architecture == "blackwell"));
-    CHECK(gpu.supports(Precision::kNvfp4) == (gpu.architecture == "blackwell"));
-    CHECK(gpu.supports(Precision::kMxfp8) == (gpu.architecture == "blackwell"));
+    CHECK(gpu.has_flash_attention() == (gpu.architecture != "volta"));
+    CHECK(gpu.supports(Precision::kFp8) == (gpu.architecture != "volta" && gpu.architecture != "ampere"));
+    CHECK(gpu.supports(Precision::kNvfp4) == gpu.architecture.starts_with("blackwell"));
+    CHECK(gpu.supports(Precision::kMxfp8) == gpu.architecture.starts_with("blackwell"));
+    // A card that merely inherits its constants must not inherit the claim that they were measured.
+    CHECK((gpu.backing == Backing::kMeasured) == (gpu.kernel_basis.find("fitted") != std::string::npos));
+  }
+}
+
+// github.com/chsasank/device-benchmarks, whose largest products are 5,792 and 6,888 square. The H100 PCIe's
+// constants were set without it.
+TEST_CASE("cards with no timings of their own come within a tenth of their one published GEMM rate") {
+  for (const auto& [name, tflops] :
+       {std::pair{"l4", 66}, {"a10", 56}, {"rtx-4090", 168}, {"h100-pcie", 449}}) {
+    CAPTURE(name);
+    const Gemm square{Precision::kBf16, GemmForm::kNn, 6888, 6888, 6888};
+    CHECK(flops_of(square) / gemm_time(gpu_named(name), square) / kTflops ==
+          doctest::Approx(tflops).epsilon(0.1));
   }
 }
 

@@ -56,12 +56,14 @@ Json spec_json(const Gpu& gpu) {
                        {"peak_tflops", peaks},
                        {"memory_gib", gpu.memory / kGiB},
                        {"memory_bandwidth_gb_per_s", gpu.memory_bandwidth / kGBps},
-                       {"power_w", gpu.power.value()}});
+                       {"power_w", gpu.power.value()},
+                       {"backing", name_of(gpu.backing)}});
 }
 
 Json spec_json(const Tier& link) {
-  return Json::object(
-      {{"bandwidth_gb_per_s", link.bandwidth / kGBps}, {"latency_us", link.latency / kMicrosecond}});
+  return Json::object({{"bandwidth_gb_per_s", link.bandwidth / kGBps},
+                       {"latency_us", link.latency / kMicrosecond},
+                       {"backing", name_of(link.backing)}});
 }
 
 Json spec_json(const Cluster& cluster) {

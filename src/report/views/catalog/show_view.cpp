@@ -70,6 +70,13 @@ void add_spec(Report& report, const Gpu& gpu) {
   report.fact(
       {"Memory", fmt::format("{} at {}", format_bytes(gpu.memory), format_rate(gpu.memory_bandwidth))});
   report.fact({"Dense TFLOP/s", fmt::format("{}", fmt::join(peaks, ", "))});
+  std::vector<std::string_view> lacks;
+  for (const Precision precision :
+       {Precision::kBf16, Precision::kFp8, Precision::kMxfp8, Precision::kNvfp4}) {
+    if (!gpu.supports(precision)) lacks.push_back(name_of(precision));
+  }
+  if (!gpu.has_flash_attention()) lacks.emplace_back("flash attention");
+  if (!lacks.empty()) report.fact({"Cannot run", fmt::format("{}", fmt::join(lacks, ", "))});
   if (!gpu.kernel_basis.empty()) report.fact({"Kernel rates", gpu.kernel_basis});
 }
 
