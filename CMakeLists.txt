@@ -35,7 +35,7 @@ include(src/cmake/dependencies.cmake)
 include(src/cmake/modules.cmake)
 
 foreach(module IN LISTS MESHPLAN_MODULES)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${module}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${${module}_FOLDER}/*.cpp)
   if(sources)
     list(TRANSFORM ${module}_USES PREPEND meshplan_ OUTPUT_VARIABLE used)
     add_library(meshplan_${module} STATIC ${sources})

@@ -8,6 +8,7 @@
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/job_view.hpp"
+#include "train/schedules/kinds.hpp"
 
 namespace meshplan::api {
 
@@ -40,7 +41,7 @@ Timeline tasks_to_draw(const Job& job, const Layout& layout) {
     return timeline(job, layout, Detail::kPasses);
 
   // The pipeline fills and drains alike however long it runs in between.
-  const int round = layout.pp * (layout.schedule == Schedule::kDualPipe ? 2 : 1);
+  const int round = layout.pp * schedule_kind(layout.schedule).streams;
   const int enough = round_up(ceil_div(96, layout.vpp), round);
   Job shorter = job;
   shorter.global_batch = std::min(enough, micro_batches(job, layout)) * layout.dp * layout.micro_batch;

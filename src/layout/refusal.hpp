@@ -1,21 +1,12 @@
-// Lets each rule be written once, for the search (which wants only yes or no) and for people.
+// The rules of a job's own stack.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <string>
-#include <utility>
 
+#include "core/refusal.hpp"
 #include "meshplan/layout/job.hpp"
 
 namespace meshplan {
-
-// Returns false, and builds the sentence only if someone has asked why.
-template <class... Args>
-bool refuse(std::string* why, fmt::format_string<Args...> sentence, Args&&... args) {
-  if (why != nullptr) *why = fmt::format(sentence, std::forward<Args>(args)...);
-  return false;
-}
 
 // The layout must already hold by arithmetic.
 bool stack_accepts(const Job& job, const Layout& layout, std::string* why);

@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <numeric>
 
+#include "ops/sublayer.hpp"
 #include "refusal.hpp"
+#include "train/schedules/kinds.hpp"
 
 namespace meshplan {
 namespace {
@@ -38,28 +40,13 @@ bool grid_holds(const Job& job, const Layout& l, std::string* why) {
   return true;
 }
 
-bool attention_splits(const Job& job, const Layout& l, std::string* why) {
-  const Model& model = job.model;
-  if (model.heads % l.tp != 0) {
-    return refuse(why, "tp {} does not divide the {} attention heads", l.tp, model.heads);
-  }
-  if (model.kv_heads % l.tp != 0 && l.tp % model.kv_heads != 0) {
-    return refuse(why, "tp {} neither divides the {} KV heads nor is a multiple of them", l.tp,
-                  model.kv_heads);
-  }
+bool sequence_splits(const Job& job, const Layout& l, std::string* why) {
   if (l.cp > 1 && job.seq_len % (2 * l.cp) != 0) {
     return refuse(why, "cp {} cuts a sequence into {} pieces, which does not divide seq_len {}", l.cp,
                   2 * l.cp, job.seq_len);
   }
   if (l.sequence_parallel && job.seq_len / l.cp % l.tp != 0) {
     return refuse(why, "sequence_parallel needs tp {} to divide seq_len {} / cp {}", l.tp, job.seq_len, l.cp);
-  }
-  if (l.cp == 1 || l.cp_comm != CpComm::kAllToAll) return true;
-  const int heads = model.heads / l.tp;
-  const int kv_heads = std::max(1, model.kv_heads / l.tp);
-  if (heads % l.cp != 0 || (kv_heads % l.cp != 0 && l.cp % kv_heads != 0)) {
-    return refuse(why, "cp_comm a2a cannot split the {} heads and {} KV heads of a TP rank over cp {}", heads,
-                  kv_heads, l.cp);
   }
   return true;
 }
@@ -77,14 +64,7 @@ bool needs_no_experts(const Job& job, const Layout& l, std::string* why) {
 }
 
 bool experts_split(const Job& job, const Layout& l, std::string* why) {
-  const Model& model = job.model;
-  if (!model.has_experts()) return needs_no_experts(job, l, why);
-  if (model.experts % l.ep != 0) {
-    return refuse(why, "ep {} does not divide the {} experts", l.ep, model.experts);
-  }
-  if (model.expert_ffn % l.etp != 0) {
-    return refuse(why, "etp {} does not divide the experts' FFN width of {}", l.etp, model.expert_ffn);
-  }
+  if (!job.model.has_experts()) return needs_no_experts(job, l, why);
   if (l.dispatcher == Dispatcher::kDeepEp && !job.cluster.gpu.supports(Precision::kBf16)) {
     return refuse(why, "dispatcher deepep needs a GPU with BF16, and the {} has none", job.cluster.gpu.name);
   }
@@ -97,28 +77,6 @@ bool experts_split(const Job& job, const Layout& l, std::string* why) {
   if (l.sharding != Sharding::kNone && std::int64_t{l.shard_group} * l.tp % group != 0) {
     return refuse(why, "ep {} x etp {} = {} does not divide the {} GPUs of shard_group {} x tp {}", l.ep,
                   l.etp, group, l.shard_group * l.tp, l.shard_group, l.tp);
-  }
-  return true;
-}
-
-bool schedule_runs(const Job& job, const Layout& l, std::string* why) {
-  const int count = micro_batches(job, l);
-  if (l.schedule == Schedule::kInterleaved) {
-    if (l.vpp == 1) return refuse(why, "schedule interleaved needs vpp above 1");
-    if (l.pp == 1) return refuse(why, "vpp {} needs pp above 1", l.vpp);
-    if (count % l.pp != 0) {
-      return refuse(why, "schedule interleaved needs pp {} to divide the {} micro-batches of a step", l.pp,
-                    count);
-    }
-  } else if (l.vpp > 1) {
-    return refuse(why, "schedule {} has one chunk a rank, not vpp {}", name_of(l.schedule), l.vpp);
-  }
-  if (l.schedule != Schedule::kDualPipe) return true;
-  if (l.pp % 2 != 0) return refuse(why, "schedule dualpipe needs an even pp, not {}", l.pp);
-  if (count % 2 != 0 || count < 2 * l.pp) {
-    return refuse(why,
-                  "schedule dualpipe needs an even number of micro-batches, at least 2 x pp = {}, not {}",
-                  2 * l.pp, count);
   }
   return true;
 }
@@ -150,8 +108,9 @@ bool layers_split(const Job& job, const Layout& l, std::string* why) {
 }
 
 bool layout_runs(const Job& job, const Layout& layout, bool any_stack, std::string* why) {
-  return grid_holds(job, layout, why) && attention_splits(job, layout, why) &&
-         experts_split(job, layout, why) && schedule_runs(job, layout, why) &&
+  return grid_holds(job, layout, why) && ops::layers_divide(job.model, layout, why) &&
+         sequence_splits(job, layout, why) && experts_split(job, layout, why) &&
+         schedule_plays({layout.schedule, layout.pp, layout.vpp, micro_batches(job, layout)}, why) &&
          layers_split(job, layout, why) && (any_stack || stack_accepts(job, layout, why));
 }
 

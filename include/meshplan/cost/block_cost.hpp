@@ -1,5 +1,8 @@
 // What one block costs one rank for one micro-batch, read off its operations. Costs add: a chunk of the
 // pipeline costs the sum of its blocks.
+//
+// This is version 1's view of the engine. It is exact for models whose layers `Block` can name, and throws
+// InputError for others.
 #pragma once
 
 #include "meshplan/layout/job.hpp"

@@ -2,6 +2,9 @@
 //
 // Gradients are reduce-scattered within a shard group and all-reduced between its copies; weights are
 // gathered within it. Dense and expert parameters each use their own groups.
+//
+// This is version 1's view of the engine. It is exact for models whose layers `Block` can name, and throws
+// InputError for others.
 #pragma once
 
 #include "meshplan/layout/job.hpp"

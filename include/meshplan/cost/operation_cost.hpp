@@ -3,6 +3,9 @@
 // Kernels run at their table rate times the GPU's `training_rate`, on the slowest of the job's GPUs. Traffic
 // that nothing overlaps costs `collective_slowdown` times its benchmark time plus `collective_wait`. TP
 // overlap is the Distributed GEMM of CUTLASS: with TP slices, time = slice + (TP - 1) * max(slice, transfer).
+//
+// This is version 1's view of the engine. It is exact for models whose layers `Block` can name, and throws
+// InputError for others.
 #pragma once
 
 #include <vector>

@@ -12,6 +12,9 @@ namespace meshplan {
 enum class Loss : std::uint8_t { kPlain, kFused, kChunked };
 constexpr auto names_of(Loss /*tag*/) { return Names<3>{"plain", "fused", "chunked"}; }
 
+enum class Optimizer : std::uint8_t { kAdam };
+constexpr auto names_of(Optimizer /*tag*/) { return Names<1>{"adam"}; }
+
 struct TrainingOptions {
   Precision grad_precision = Precision::kFp32;
   Precision optimizer_precision = Precision::kFp32;  // of Adam's moments
@@ -19,6 +22,7 @@ struct TrainingOptions {
   Loss loss = Loss::kPlain;
   double dropout = 0;
   bool fp8_param_gather = false;
+  Optimizer optimizer = Optimizer::kAdam;
 
   bool operator==(const TrainingOptions&) const = default;
 };

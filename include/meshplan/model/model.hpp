@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "meshplan/core/names.hpp"
@@ -20,6 +23,24 @@ constexpr auto names_of(Position /*tag*/) { return Names<3>{"rope", "learned", "
 
 enum class QkNorm : std::uint8_t { kNone, kPerHead, kFull };
 constexpr auto names_of(QkNorm /*tag*/) { return Names<3>{"none", "head", "full"}; }
+
+// A layer's mixer or its feed-forward part: a kind, and the sizes in which it differs from the model's own.
+struct Sublayer {
+  std::string kind;  // empty where the layer has no such part
+  std::map<std::string, int, std::less<>> sizes{};
+
+  [[nodiscard]] bool exists() const { return !kind.empty(); }
+  [[nodiscard]] int size(std::string_view key, int otherwise) const {
+    const auto found = sizes.find(key);
+    return found != sizes.end() ? found->second : otherwise;
+  }
+};
+
+struct LayerKind {
+  std::string name;
+  Sublayer mixer{};
+  Sublayer feed_forward{};
+};
 
 struct Model {
   std::string name;
@@ -76,6 +97,11 @@ struct Model {
   // Group-limited routing: a token's experts lie in so many of the groups. 0: no limit.
   int expert_groups = 0;
   int groups_per_token = 0;
+
+  // Layers that the keys above cannot describe: their kinds, and indices into those that repeat over the
+  // layers.
+  std::vector<LayerKind> palette{};
+  std::vector<int> layer_pattern{};
 
   [[nodiscard]] bool has_mla() const { return kv_lora_rank > 0; }
   [[nodiscard]] bool has_experts() const { return experts > 0; }

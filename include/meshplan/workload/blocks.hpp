@@ -1,4 +1,7 @@
 // A model is a row of blocks: the embedding, its layers, any multi-token prediction, and the head.
+//
+// This is version 1's view of the engine. It is exact for models whose layers `Block` can name, and throws
+// InputError for others.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,8 @@
 // The one description of a block: the operations that one rank runs for one micro-batch, in forward order.
 // FLOPs, time, memory and traces are all read off this list.
+//
+// This is version 1's view of the engine. It is exact for models whose layers `Block` can name, and throws
+// InputError for others.
 #pragma once
 
 #include <cstdint>

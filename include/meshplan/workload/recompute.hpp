@@ -1,4 +1,7 @@
 // Which operations of a block each kind of recompute runs a second time, and which tensors that frees.
+//
+// This is version 1's view of the engine. It is exact for models whose layers `Block` can name, and throws
+// InputError for others.
 #pragma once
 
 #include <vector>

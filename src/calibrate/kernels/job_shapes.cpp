@@ -5,17 +5,17 @@
 #include <variant>
 
 #include "meshplan/cost/kernels.hpp"
-#include "meshplan/workload/operations.hpp"
+#include "ops/blocks.hpp"
 
 namespace meshplan {
 namespace {
 
-void add_operation(const Operation& operation, bool forward_only, JobShapes& shapes) {
-  if (const auto* product = std::get_if<Product>(&operation.work)) {
-    shapes.gemms.insert(as_timed(product->forward));
+void add_operation(const ops::Operation& operation, bool forward_only, JobShapes& shapes) {
+  if (const auto* matmul = std::get_if<ops::Matmul>(&operation.work)) {
+    shapes.gemms.insert(as_timed(matmul->gemm));
     if (forward_only) return;
-    shapes.gemms.insert({as_timed(product->input_gradient()), as_timed(product->weight_gradient())});
-  } else if (const auto* attention = std::get_if<FusedAttention>(&operation.work)) {
+    shapes.gemms.insert({as_timed(matmul->input_gradient()), as_timed(matmul->weight_gradient())});
+  } else if (const auto* attention = std::get_if<ops::FusedAttention>(&operation.work)) {
     shapes.attention.insert(attention->local);
     if (attention->remote_steps > 0) shapes.attention.insert(attention->remote);
   }
@@ -36,13 +36,12 @@ JobShapes within_probe(JobShapes shapes) {
 }  // namespace
 
 JobShapes shapes_of(const Job& job, const std::vector<Layout>& layouts, std::size_t most) {
-  const EnumMap<Block, int> blocks = count_blocks(job.model);
+  const ops::BlockRow row(job.model);
   JobShapes all;
   JobShapes chosen;
   for (const Layout& layout : layouts) {
-    for (const Block block : all_of<Block>()) {
-      if (blocks[block] == 0) continue;
-      for (const Operation& operation : operations_of(job, layout, block).operations) {
+    for (std::size_t kind = 0; kind < row.size(); ++kind) {
+      for (const ops::Operation& operation : ops::training_operations(job, layout, row[kind]).operations) {
         add_operation(operation, job.forward_only, all);
       }
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "layout/fields.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/layout/settings.hpp"
@@ -12,12 +13,8 @@
 namespace meshplan {
 namespace {
 
-// Every layer, the embedding and the loss in a chunk of its own.
-constexpr int kMostChunks = kMaxLayers + 2;
-
 template <class T>
-void read_pin(const Node& settings, std::string_view key, std::vector<T>& values, int min = 1,
-              int max = kMaxGpus) {
+void read_pin(const Node& settings, std::string_view key, std::vector<T>& values, int min, int max) {
   const Node* list = settings.find(key);
   if (list == nullptr) return;
   for (const Node& item : list->as_list()) {
@@ -112,28 +109,13 @@ std::vector<int> read_split(const Node& settings, const LayoutPins& pins, const 
 
 LayoutPins read_pins(const Node& settings) {
   LayoutPins pins;
-  read_pin(settings, "tp", pins.tp);
-  read_pin(settings, "pp", pins.pp, 1, kMostChunks);
-  read_pin(settings, "vpp", pins.vpp, 1, kMostChunks);
-  read_pin(settings, "cp", pins.cp);
-  read_pin(settings, "ep", pins.ep);
-  read_pin(settings, "etp", pins.etp);
-  read_pin(settings, "dp", pins.dp);
-  read_pin(settings, "micro_batch", pins.micro_batch, 1, kMaxGlobalBatch);
-  read_pin(settings, "schedule", pins.schedule);
-  read_pin(settings, "sharding", pins.sharding);
-  read_pin(settings, "shard_group", pins.shard_group);
-  read_pin(settings, "recompute", pins.recompute);
-  read_pin(settings, "recompute_layers", pins.recompute_layers, 0, kMaxLayers);
-  read_pin(settings, "offload", pins.offload);
-  read_pin(settings, "sequence_parallel", pins.sequence_parallel);
-  read_pin(settings, "tp_overlap", pins.tp_overlap);
-  read_pin(settings, "dp_overlap", pins.dp_overlap);
-  read_pin(settings, "ep_overlap", pins.ep_overlap);
-  read_pin(settings, "cuda_graphs", pins.cuda_graphs);
-  read_pin(settings, "dispatcher", pins.dispatcher);
-  read_pin(settings, "cp_comm", pins.cp_comm);
-  if (const Node* split = settings.find("stage_layers")) pins.stage_layers = read_stage_layers(*split);
+  for_each_layout_field([&]<class Value, class Pinned>(const LayoutField<Value, Pinned>& field) {
+    if constexpr (std::is_same_v<Value, Pinned>) {
+      read_pin(settings, field.key, pins.*field.pins, field.least, field.most);
+    } else if (const Node* split = settings.find(field.key)) {
+      pins.*field.pins = read_stage_layers(*split);
+    }
+  });
 
   if (pins.recompute_layers.empty()) return pins;
   const bool some = std::ranges::max(pins.recompute_layers) > 0;

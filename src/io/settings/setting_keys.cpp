@@ -1,3 +1,4 @@
+#include "layout/fields.hpp"
 #include "meshplan/layout/settings.hpp"
 
 namespace meshplan {
@@ -38,34 +39,21 @@ const std::vector<SettingKey>& job_keys() {
 }
 
 const std::vector<SettingKey>& layout_keys() {
-  using enum SettingKey::Type;
-  static const std::vector<SettingKey> keys{
-      {"tp", kInteger, "Tensor parallel degree"},
-      {"pp", kInteger, "Pipeline parallel degree"},
-      {"vpp", kInteger, "Model chunks per pipeline rank"},
-      {"cp", kInteger, "Context parallel degree"},
-      {"ep", kInteger, "Expert parallel degree"},
-      {"etp", kInteger, "Tensor parallel degree inside the experts"},
-      {"dp", kInteger, "Data parallel degree: gpus / (tp * pp * cp)"},
-      {"micro_batch", kInteger, "Sequences per micro-batch"},
-      {"stage_layers", kCounts, "Layers per pipeline rank, as 15/16/16/15, or per chunk in model order"},
-      choice_key<Schedule>("schedule", "Pipeline schedule (default: 1f1b, or interleaved when vpp > 1)"),
-      choice_key<Sharding>("sharding", "ZeRO stage: which training state is sharded over dp * cp"),
-      {"shard_group", kInteger,
-       "Ranks that share one copy of the state; fewer than dp * cp is hybrid sharding"},
-      choice_key<Recompute>("recompute", "What the backward pass computes again"),
-      {"recompute_layers", kInteger,
-       "Recompute only the first so many layers of each stage, or of each chunk when vpp > 1 (default: all; "
-       "in a search, the fewest that fit)"},
-      choice_key<Offload>("offload", "What is kept in host memory"),
-      {"sequence_parallel", kSwitch, "Shard norms and residuals over the TP group"},
-      {"tp_overlap", kSwitch, "Overlap TP traffic with its GEMMs"},
-      {"dp_overlap", kSwitch, "Overlap gradient and weight traffic with compute"},
-      {"ep_overlap", kSwitch, "Overlap expert traffic with another micro-batch's compute"},
-      {"cuda_graphs", kSwitch, "Replay layers as CUDA graphs"},
-      choice_key<Dispatcher>("dispatcher", "How tokens reach their experts"),
-      choice_key<CpComm>("cp_comm", "How the CP group exchanges keys and values"),
-  };
+  static const std::vector<SettingKey> keys = [] {
+    using enum SettingKey::Type;
+    std::vector<SettingKey> made;
+    for_each_layout_field([&]<class Value, class Pinned>(const LayoutField<Value, Pinned>& field) {
+      if constexpr (std::is_enum_v<Value>) {
+        made.push_back(choice_key<Value>(field.key, field.help));
+      } else {
+        made.push_back(
+            {field.key,
+             std::is_same_v<Value, int> ? kInteger : (std::is_same_v<Value, bool> ? kSwitch : kCounts),
+             field.help});
+      }
+    });
+    return made;
+  }();
   return keys;
 }
 

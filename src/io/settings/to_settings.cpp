@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "layout/fields.hpp"
 #include "meshplan/layout/settings.hpp"
 
 namespace meshplan {
@@ -10,10 +11,13 @@ namespace {
 
 // fmt prints the shortest digits that read back to the same double.
 template <class T>
-void put_setting(Node& settings, const char* key, const T& value) {
+void put_setting(Node& settings, std::string_view name, const T& value) {
+  const std::string key(name);
   settings.kind = Node::Kind::kMap;
   if constexpr (std::is_enum_v<T>) {
     settings.children.push_back(Node::scalar(key, std::string(name_of(value)), {}));
+  } else if constexpr (std::is_same_v<T, std::vector<int>>) {
+    settings.children.push_back(Node::scalar(key, fmt::format("{}", fmt::join(value, "/")), {}));
   } else {
     settings.children.push_back(Node::scalar(key, fmt::format("{}", value), {}));
   }
@@ -48,28 +52,7 @@ Node to_settings(const Job& job) {
 
 Node to_settings(const Layout& layout) {
   Node settings;
-  put_setting(settings, "tp", layout.tp);
-  put_setting(settings, "pp", layout.pp);
-  put_setting(settings, "vpp", layout.vpp);
-  put_setting(settings, "cp", layout.cp);
-  put_setting(settings, "ep", layout.ep);
-  put_setting(settings, "etp", layout.etp);
-  put_setting(settings, "dp", layout.dp);
-  put_setting(settings, "micro_batch", layout.micro_batch);
-  put_setting(settings, "stage_layers", fmt::format("{}", fmt::join(layout.stage_layers, "/")));
-  put_setting(settings, "schedule", layout.schedule);
-  put_setting(settings, "sharding", layout.sharding);
-  put_setting(settings, "shard_group", layout.shard_group);
-  put_setting(settings, "recompute", layout.recompute);
-  put_setting(settings, "recompute_layers", layout.recompute_layers);
-  put_setting(settings, "offload", layout.offload);
-  put_setting(settings, "sequence_parallel", layout.sequence_parallel);
-  put_setting(settings, "tp_overlap", layout.tp_overlap);
-  put_setting(settings, "dp_overlap", layout.dp_overlap);
-  put_setting(settings, "ep_overlap", layout.ep_overlap);
-  put_setting(settings, "cuda_graphs", layout.cuda_graphs);
-  put_setting(settings, "dispatcher", layout.dispatcher);
-  put_setting(settings, "cp_comm", layout.cp_comm);
+  for_each_layout_field([&](const auto& field) { put_setting(settings, field.key, layout.*field.value); });
   return settings;
 }
 

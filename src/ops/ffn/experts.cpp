@@ -1,0 +1,114 @@
+// A mixture of experts (Shazeer et al. 2017): the router, any shared experts, the exchanges and the routed
+// experts.
+#include <algorithm>
+
+#include "core/refusal.hpp"
+#include "meshplan/core/arithmetic.hpp"
+#include "mlp.hpp"
+#include "ops/sublayer.hpp"
+
+namespace meshplan::ops {
+namespace {
+
+// Softmax, top-k, the balancing loss and the token counts are many small kernels on the router's scores.
+constexpr int kRoutingKernels = 16;
+
+void add_router(BlockBuilder& block) {
+  const Model& model = block.model;
+  // It runs in FP32, on a copy of its input.
+  block
+      .linear({.name = "router",
+               .tokens = block.own_tokens,
+               .in = model.hidden,
+               .out = model.experts,
+               .bias = model.mlp_bias,
+               .matrix = false})
+      .kept.for_weight = Bytes(4 * block.own_tokens * model.hidden);
+  const Bytes scores(4 * block.own_tokens * model.experts);
+  Operation& routing =
+      block.add("routing", MemoryPass{2 * kRoutingKernels * scores, 2 * kRoutingKernels * scores,
+                                      MemoryPass::Class::kCopy, kRoutingKernels});
+  routing.kept.for_input = 2 * scores;
+  routing.launches = {.modules = 0, .routers = 1};
+}
+
+// Copies tokens into expert order, or sums them back.
+Operation& add_permutation(BlockBuilder& block, std::string_view name, double from_rows, double to_rows) {
+  const Bytes moved = block.tensor(from_rows + to_rows, block.model.hidden);
+  Operation& operation = block.add(name, MemoryPass{moved, moved, MemoryPass::Class::kPermutation});
+  operation.scratch = moved;
+  return operation;
+}
+
+// The busiest rank sets the pace, so its share of the tokens is the one described.
+void add_routed_experts(BlockBuilder& block) {
+  const Model& model = block.model;
+  const Layout& layout = block.layout;
+  const std::int64_t experts = ceil_div(model.experts, layout.ep);
+  const double imbalance = std::min<double>(block.job.expert_imbalance, layout.ep);
+  const double sent = block.own_tokens * model.top_k;
+  const double received = sent * layout.etp * imbalance;
+  const bool all_to_all = layout.dispatcher == Dispatcher::kAllToAll;
+  // An all-to-all delivers tokens by sender, so a rank with several experts sorts them once more.
+  const bool sorts = all_to_all && experts > 1 && layout.ep * layout.etp > 1;
+  const ExpertExchange exchange{block.own_tokens * imbalance, block.tensor(1, model.hidden)};
+  const Bytes shared_over_etp = block.tensor(received, model.hidden);
+
+  if (all_to_all) add_permutation(block, "permute", block.own_tokens, sent);
+  block.add("dispatch", ExpertExchange{exchange.tokens, exchange.token_size, true});
+  if (layout.etp > 1) {
+    block.add("gather expert inputs", Exchange{Collective::kAllGather, etp_group(layout), shared_over_etp});
+  }
+  if (sorts) add_permutation(block, "sort by expert", received, received);
+  if (!all_to_all) add_permutation(block, "permute", block.own_tokens, received);
+  block.operations.back().kept.for_weight = block.linear_input(received, model.hidden);
+
+  add_feed_forward(block, {.name = "expert up projection",
+                           .tokens = received / static_cast<double>(experts),
+                           .out = ceil_div(model.expert_ffn, layout.etp),
+                           .experts = experts});
+
+  if (!all_to_all) add_permutation(block, "unpermute", received, block.own_tokens);
+  if (sorts) add_permutation(block, "sort by sender", received, received);
+  if (layout.etp > 1) {
+    block.add("sum expert outputs", Exchange{Collective::kReduceScatter, etp_group(layout), shared_over_etp});
+  }
+  block.add("combine", exchange).scratch = 2 * block.tensor(sent, model.hidden);
+  if (all_to_all) add_permutation(block, "unpermute", sent, block.own_tokens);
+}
+
+void add_experts(BlockBuilder& block, const Sublayer& /*own*/) {
+  const std::size_t first = block.operations.size();
+  add_router(block);
+  if (block.model.shared_expert_ffn > 0) add_mlp(block, block.model.shared_expert_ffn);
+  const std::size_t first_routed = block.operations.size();
+  add_routed_experts(block);
+  for (std::size_t i = first; i < block.operations.size(); ++i) {
+    block.operations[i].in_expert_block = true;
+    block.operations[i].routed = i >= first_routed;
+  }
+}
+
+ParameterCount expert_parameters(const Model& model, const Sublayer& /*own*/) {
+  const std::int64_t each = mlp_weights(model, model.expert_ffn);
+  return {.all = linear_weights(model.hidden, model.experts, model.mlp_bias) + model.experts * each +
+                 mlp_weights(model, model.shared_expert_ffn) + (model.shared_expert_gate ? model.hidden : 0),
+          .idle = (model.experts - model.top_k) * each};
+}
+
+bool experts_divide(const Model& model, const Sublayer& /*own*/, const Layout& layout, std::string* why) {
+  if (model.experts % layout.ep != 0)
+    return refuse(why, "ep {} does not divide the {} experts", layout.ep, model.experts);
+  return model.expert_ffn % layout.etp == 0 ||
+         refuse(why, "etp {} does not divide the experts' FFN width of {}", layout.etp, model.expert_ffn);
+}
+
+}  // namespace
+
+extern const SublayerKind kExperts{.name = "experts",
+                                   .parameters = expert_parameters,
+                                   .divides = experts_divide,
+                                   .add_operations = add_experts,
+                                   .has_experts = true};
+
+}  // namespace meshplan::ops

@@ -1,0 +1,122 @@
+#include "state.hpp"
+
+#include <numeric>
+
+#include "optimizers/optimizer.hpp"
+
+namespace meshplan {
+namespace {
+
+constexpr Bytes kFp32Size = element_size(Precision::kFp32);
+
+bool gathers_quantised(const Job& job) { return is_quantised(job.precision) && job.options.fp8_param_gather; }
+
+// A stack that keeps its compute weights also keeps them quantised. If it gathers them in that form, the
+// 16-bit ones are not needed; without sharding nothing is gathered.
+Bytes quantised_copies(const Job& job, const Layout& layout) {
+  if (!is_quantised(job.precision)) return {};
+  const bool replaced = gathers_quantised(job) && layout.sharding != Sharding::kNone;
+  return element_size(job.precision) * quantised_layouts(job) -
+         (replaced ? element_size(unquantised(job.precision)) : Bytes{});
+}
+
+void add_group(State& state, const Job& job, const Layout& layout, ops::ParameterGroup group, double whole) {
+  const StateSizes sizes = ops::state_sizes(job, group);
+  const ShardTraffic traffic = shard_traffic(job, layout);
+  const Runtime& runtime = job.stack.runtime;
+  const double shard = whole / ops::shards_of(layout, group);
+  const bool fsdp = layout.sharding >= Sharding::kZero2;
+
+  if (layout.sharding == Sharding::kZero3 && traffic.gathers_forward) {
+    state.weights += sizes.weight * shard;
+  } else if (runtime.casts_weights) {
+    const bool casts = sizes.compute_weight < sizes.weight || fsdp;
+    state.weights += sizes.weight * (fsdp ? shard : whole) + (casts ? sizes.compute_weight * whole : Bytes{});
+  } else {
+    state.weights += (sizes.weight + (group.matrix ? quantised_copies(job, layout) : Bytes{})) * whole;
+  }
+  if (job.forward_only || group.frozen) return;
+
+  state.gradients += sizes.gradient * ((traffic.reduces ? 0 : whole) + (fsdp ? shard : 0));
+  if (layout.offload != Offload::kOptimizer) {
+    state.optimizer += sizes.optimizer * shard;
+    state.stepping += sizes.gradient_copy * shard;
+  } else if (runtime.offloads_parameters) {
+    state.host += (sizes.weight + sizes.gradient + sizes.optimizer) * shard;
+    state.weights -= sizes.weight * shard;
+    state.gradients -= sizes.gradient * shard;
+  } else {
+    // The host keeps an FP32 master weight and gradient.
+    state.host += (2 * kFp32Size + ops::optimizer_of(job).host_state(job, group)) * shard;
+  }
+}
+
+}  // namespace
+
+StateSizes ops::state_sizes(const Job& job, ParameterGroup group) {
+  const Bytes compute = element_size(unquantised(job.precision));
+  const bool only_fp32 = job.stack.runtime.casts_weights || compute == kFp32Size;
+  if (group.frozen) return {only_fp32 ? kFp32Size : compute, compute};
+  const Bytes gradient = std::max(element_size(job.options.grad_precision), compute);
+  const Bytes moments = optimizer_of(job).state(job, group);
+  if (only_fp32) return {kFp32Size, compute, kFp32Size, gradient, moments};
+
+  // A precision-aware optimizer keeps only the 16 bits that a BF16 weight lacks, and reads gradients as they
+  // are. A quantised weight has no such bits to lend, and block-scaled recipes take the ordinary path, with
+  // its FP32 gradients (Megatron's optimizer_config.py).
+  const bool block_scaled = job.precision == Precision::kFp8Block || job.precision == Precision::kMxfp8;
+  const bool precision_aware = job.options.optimizer_precision != Precision::kFp32 && !block_scaled;
+  const Bytes master = precision_aware && !gathers_quantised(job) ? kFp32Size - compute : kFp32Size;
+  const Bytes gradient_copy = gradient < kFp32Size && !precision_aware ? kFp32Size : Bytes{};
+  return {compute, compute, gradient, gradient, master + moments, gradient_copy};
+}
+
+StateSizes state_sizes(const Job& job) { return ops::state_sizes(job, {}); }
+
+int quantised_layouts(const Job& job) {
+  return job.forward_only || (job.precision == Precision::kFp8 && job.cluster.gpu.transposes_fp8) ? 1 : 2;
+}
+
+Bytes gathered_size(const Job& job, double parameters, double quantised_share) {
+  // MXFP8 scales rows and columns apart, so its weights travel in 16 bits and are cast on arrival.
+  const double share = gathers_quantised(job) && job.precision != Precision::kMxfp8 ? quantised_share : 0;
+  return (element_size(job.precision) * share + element_size(unquantised(job.precision)) * (1 - share)) *
+         parameters;
+}
+
+ShardTraffic shard_traffic(const Job& job, const Layout& layout) {
+  const Runtime& runtime = job.stack.runtime;
+  if (layout.sharding < Sharding::kZero2 || (layout.pp > 1 && runtime.pipeline_keeps_gathered)) return {};
+  const bool zero3 = layout.sharding == Sharding::kZero3;
+  // FSDP's ZeRO 2 gathers for each forward pass, and holds the weights until the backward pass is done.
+  return {.gathers_forward = zero3 || runtime.casts_weights,
+          .gathers_backward = zero3 && !job.forward_only,
+          .reduces = !job.forward_only};
+}
+
+int dense_shards(const Layout& layout) { return layout.sharding == Sharding::kNone ? 1 : layout.shard_group; }
+
+// Hybrid sharding makes as many copies of the experts' state as of the dense state, where that divides.
+int expert_shards(const Layout& layout) {
+  if (layout.sharding == Sharding::kNone) return 1;
+  const int copies = layout.dp * layout.cp / layout.shard_group;
+  return layout.expert_dp() / std::gcd(layout.expert_dp(), copies);
+}
+
+double ops::shard_of(const Layout& layout, const Parameters& parameters) {
+  return parameters.dense() / dense_shards(layout) +
+         (parameters.expert() > 0 ? parameters.expert() / expert_shards(layout) : 0);
+}
+
+State ops::state_of(const Job& job, const Layout& layout, const Parameters& parameters) {
+  State state;
+  parameters.for_each(
+      [&](ParameterGroup group, double count) { add_group(state, job, layout, group, count); });
+  if (!job.forward_only && (layout.sharding == Sharding::kZero1 || layout.sharding == Sharding::kZero2)) {
+    state.buckets = element_size(unquantised(job.precision)) * job.stack.runtime.bucket_elements *
+                    (layout.dp_overlap ? 2 : 1);
+  }
+  return state;
+}
+
+}  // namespace meshplan

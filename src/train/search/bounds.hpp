@@ -1,0 +1,85 @@
+// Lower bounds on the time and the memory of every candidate under a node. Each leaves out terms of the one
+// model that cannot be negative; none has a constant of its own. docs/search.md has the proofs.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cache.hpp"
+#include "cost/footprint.hpp"
+#include "goal.hpp"
+#include "meshplan/simulate/pipeline.hpp"
+
+namespace meshplan {
+
+// Bounds are sums in another order than the model's, so they are lowered by more than rounding can add up to.
+inline constexpr double kRoundingRoom = 1 - 1e-6;
+
+// The mean rank's work: micro-batches x the time of all blocks / pp. It is the same for every pp.
+Seconds work_floor(const Job& job, const Layout& layout, Seconds all_blocks);
+
+// The longest path of the best split of any schedule.
+Seconds path_floor(const std::vector<ScheduleCounts>& schedules, const BlockSummary& summary);
+
+// A rank cannot start before a micro-batch has come down to it, and the first rank cannot end before the last
+// gradient has gone back up:  step >= way down + the rank's work + way up + flush + update.
+// That of the tasks alone leaves out the last two terms, and so never falls as more layers are recomputed.
+enum class Span : std::uint8_t { kTasks, kStep };
+Seconds schedule_floor(const Pipeline& pipeline, Span span = Span::kStep);
+
+// For one split of one candidate under one saving.
+struct Floor {
+  double score = kNever;     // kNever if it cannot fit
+  int recompute_layers = 0;  // fewer cannot fit
+};
+
+// The floors under one node of the sharding level.
+class ShardingFloors {
+ public:
+  ShardingFloors(const Job& job, const Goal& goal, const Layout& sharded, const ops::BlockRow& row,
+                 const BlockSummary& summary);
+
+  // Tightens them by what sharding, offloading and the host add to the blocks, and by the first rank's
+  // update.
+  void add_overheads(const std::vector<ScheduleCounts>& schedules, const std::vector<MemorySaving>& savings,
+                     OverheadCache& costs);
+
+  // What the first rank holds whatever the saving; `floor` takes it so that it is found only once.
+  struct FirstRankState {
+    Bytes on_gpu;
+    Bytes after_offload;  // of the optimizer
+    Bytes on_host;
+  };
+  [[nodiscard]] FirstRankState first_rank_state(const SplitCounts& split) const;
+  [[nodiscard]] Floor floor(const SplitCounts& split, const FirstRankState& held, MemorySaving saving) const;
+
+  // The lowest of all, but no work is spent on those above `cutoff`.
+  [[nodiscard]] double lowest(std::span<const ScheduleCounts> schedules,
+                              const std::vector<MemorySaving>& savings, double cutoff) const;
+
+ private:
+  struct TimeFloor {
+    BlockTimes times;
+    Seconds all_blocks;
+    Seconds after_last_task;
+  };
+
+  [[nodiscard]] bool overflows_host(const SplitCounts& split, const FirstRankState& held,
+                                    MemorySaving saving) const;
+  [[nodiscard]] ops::Parameters parameters_of(const ops::BlockCounts& counts) const;
+  [[nodiscard]] int fewest_recomputed(const SplitCounts& split, Bytes state, MemorySaving saving) const;
+  [[nodiscard]] Bytes needed(Bytes allocated) const { return need_.needed(allocated * kRoundingRoom); }
+
+  const Job* job_;
+  const Goal* goal_;
+  const Layout* sharded_;
+  Layout offloading_;
+  const ops::BlockRow* row_;
+  const BlockSummary* summary_;
+  double rounds_;  // micro-batches for each pipeline rank
+  cost::MemoryNeed need_;
+  EnumMap<Offload, TimeFloor> time_floors_;
+};
+
+}  // namespace meshplan

@@ -1,0 +1,165 @@
+#include "branch.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "bounds.hpp"
+#include "candidate.hpp"
+
+namespace meshplan {
+namespace {
+
+class Opener {
+ public:
+  Opener(SpaceCache& cache, const Goal& goal, const Ranking& ranking)
+      : cache_(cache),
+        stime_floors_(cache.space()),
+        job_(stime_floors_.job()),
+        goal_(goal),
+        ranking_(ranking) {}
+
+  Opened open(const Branch& branch) {
+    switch (branch.level) {
+      case Level::kSlice:
+        open_slice(branch);
+        break;
+      case Level::kExperts:
+        open_experts(branch);
+        break;
+      case Level::kStages:
+        open_stages(branch);
+        break;
+      case Level::kSharding:
+      case Level::kOverheads:
+        open_sharding(branch);
+        break;
+    }
+    return std::move(opened_);
+  }
+
+ private:
+  void open_slice(const Branch& slice) {
+    if (!stime_floors_.may_be_valid(slice.layout))
+      return count(opened_.counts, Disposition::kInvalid, slice.candidates);
+    const std::vector<Layout> nodes = stime_floors_.experts_of(slice.layout);
+    const std::int64_t candidates = slice.candidates / std::ssize(nodes);
+    auto block_times = cache_.block_times(slice.layout).begin();
+    for (const Layout& experts : nodes) {
+      const Seconds work = work_floor(job_, experts, *block_times++);
+      if (work.value() == kNever) {
+        count(opened_.counts, Disposition::kInvalid, candidates);
+      } else {
+        keep({goal_.score(work, {}), Level::kExperts, candidates, experts, nullptr,
+              slice.candidates_by_stages});
+      }
+    }
+  }
+
+  void open_experts(const Branch& experts) {
+    const auto costs = std::make_shared<BlockCostCache>(cache_.row(), cache_.summary(experts.layout));
+    auto candidates = experts.candidates_by_stages->begin();
+    for (const Layout& stages : stime_floors_.stages_of(experts.layout)) {
+      const Seconds time = path_floor(cache_.schedules(stages, costs->summary().weights), costs->summary());
+      if (time.value() == kNever) {
+        count(opened_.counts, Disposition::kInvalid, *candidates++);
+      } else {
+        keep({goal_.score(time, {}), Level::kStages, *candidates++, stages, costs});
+      }
+    }
+  }
+
+  void open_stages(const Branch& stages) {
+    const BlockSummary& summary = stages.costs->summary();
+    const std::vector<ScheduleCounts>& schedules = cache_.schedules(stages.layout, summary.weights);
+    const std::vector<MemorySaving> savings = admitted_savings(stages.layout);
+    if (savings.empty()) return count(opened_.counts, Disposition::kInvalid, stages.candidates);
+    for (const Layout& sharded : stime_floors_.shardings_of(stages.layout)) {
+      if (!stime_floors_.may_be_valid_sharding(sharded) || !goal_.admits(job_, sharded)) {
+        count(opened_.counts, Disposition::kInvalid, std::ssize(schedules));
+        continue;
+      }
+      const ShardingFloors floors(job_, goal_, sharded, cache_.row(), summary);
+      const double floor = floors.lowest(schedules, savings, ranking_.cutoff(sharded));
+      keep({floor, Level::kSharding, std::ssize(schedules), sharded, stages.costs});
+    }
+  }
+
+  void open_sharding(const Branch& branch) {
+    const BlockSummary& summary = branch.costs->summary();
+    const std::vector<ScheduleCounts>& schedules = cache_.schedules(branch.layout, summary.weights);
+    const std::vector<MemorySaving> savings = admitted_savings(branch.layout);
+    const std::optional<Layout> sharded = stime_floors_.settled(
+        branch.layout, stime_floors_.pipelinings_of(branch.layout), savings, summary.waits_for_host);
+    if (!sharded) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
+
+    double cutoff = ranking_.cutoff(*sharded);
+    OverheadCache loaded(job_, *branch.costs);
+    ShardingFloors floors(job_, goal_, *sharded, cache_.row(), summary);
+    floors.add_overheads(schedules, savings, loaded);
+    if (branch.level == Level::kSharding) {
+      return keep({floors.lowest(schedules, savings, cutoff), Level::kOverheads, branch.candidates, *sharded,
+                   branch.costs});
+    }
+
+    // The most promising first, so that its score cuts off the rest.
+    std::vector<std::pair<double, const ScheduleCounts*>> order;
+    order.reserve(schedules.size());
+    for (const ScheduleCounts& schedule : schedules)
+      order.emplace_back(floors.lowest({&schedule, 1}, savings, cutoff), &schedule);
+    std::ranges::sort(order);
+    for (const auto& [floor, schedule] : order) {
+      if (floor == kNever || floor > cutoff) {
+        count(opened_.counts, floor == kNever ? Disposition::kMemory : Disposition::kBound);
+        continue;
+      }
+      Trial trial = try_candidate({cache_, goal_, *sharded, savings, loaded, &floors}, *schedule, cutoff);
+      count(opened_.counts, trial.disposition);
+      if (!trial.found) continue;
+      cutoff = std::min(cutoff, trial.found->score);
+      opened_.found.push_back(std::move(*trial.found));
+    }
+  }
+
+  [[nodiscard]] std::vector<MemorySaving> admitted_savings(const Layout& stages) const {
+    std::vector<MemorySaving> savings = stime_floors_.savings_of(stages);
+    std::erase_if(savings, [&](MemorySaving saving) { return !goal_.admits(job_, with(stages, saving)); });
+    return savings;
+  }
+
+  void keep(Branch branch) {
+    if (branch.floor == kNever) return count(opened_.counts, Disposition::kMemory, branch.candidates);
+    if (branch.floor > ranking_.cutoff())
+      return count(opened_.counts, Disposition::kBound, branch.candidates);
+    opened_.branches.push_back(std::move(branch));
+  }
+
+  SpaceCache& cache_;
+  const Space& stime_floors_;
+  const Job& job_;
+  const Goal& goal_;
+  const Ranking& ranking_;
+  Opened opened_;
+};
+
+}  // namespace
+
+std::vector<Branch> root_branches(const Space& space) {
+  std::vector<Branch> roots;
+  for (Layout& slice : space.slices()) {
+    auto by_stages = std::make_shared<std::vector<std::int64_t>>();
+    for (const Layout& stages : space.stages_of(slice))
+      by_stages->push_back(space.candidates_of_stages(stages));
+    const std::int64_t candidates =
+        std::reduce(by_stages->begin(), by_stages->end()) * std::ssize(space.experts_of(slice));
+    if (candidates > 0)
+      roots.push_back({0, Level::kSlice, candidates, std::move(slice), nullptr, std::move(by_stages)});
+  }
+  return roots;
+}
+
+Opened open_branch(SpaceCache& cache, const Goal& goal, const Ranking& ranking, const Branch& branch) {
+  return Opener(cache, goal, ranking).open(branch);
+}
+
+}  // namespace meshplan

@@ -1,0 +1,134 @@
+#include "cache.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "goal.hpp"
+#include "layout/fields.hpp"
+#include "meshplan/cost/overlap.hpp"
+
+namespace meshplan {
+namespace {
+
+// Only the MoE layers are priced anew for each node, and one pricing serves with and without ep_overlap.
+std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row, const Layout& slice) {
+  struct Sum {
+    Seconds time;
+    Seconds hidden;
+  };
+  const auto sum = [&](const Layout& layout, bool with_experts) {
+    Sum total;
+    for (std::size_t kind = 0; kind < row.size(); ++kind) {
+      if (row[kind].place == ops::Place::kPrediction || row[kind].has_experts() != with_experts) continue;
+      const cost::BlockCost cost = cost::PricedBlock(space.job(), layout, row[kind]).under(Recompute::kNone);
+      total = {total.time + cost.time() * row.all()[kind], total.hidden + cost.hidden_ep * row.all()[kind]};
+    }
+    return total;
+  };
+
+  const Seconds shared = sum(slice, false).time;
+  std::vector<Seconds> times;
+  std::optional<Layout> priced;
+  Sum layers;
+  for (const Layout& node : space.experts_of(slice)) {
+    if (!space.may_be_valid(node)) {
+      times.emplace_back(kNever);
+      continue;
+    }
+    Layout overlapping = node;
+    overlapping.ep_overlap = node.ep > 1;
+    if (overlapping != priced) layers = sum(overlapping, true);
+    priced = std::move(overlapping);
+    times.push_back(shared + layers.time + (node.ep_overlap ? Seconds{} : layers.hidden));
+  }
+  return times;
+}
+
+BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::BlockRow& row) {
+  constexpr double kWaitWorthGraphs = 0.02;
+  BlockSummary summary;
+  Seconds waiting;
+  for (BlockSummary::Recomputed& under : summary.under.values) under.least_added = Seconds(kNever);
+  for (std::size_t block = 0; block < row.size(); ++block) {
+    const cost::PricedBlock priced(job, experts, row[block]);
+    EnumMap<Recompute, cost::BlockCost> costs;
+    for (const Recompute kind : all_of<Recompute>()) costs[kind] = priced.under(kind);
+    const cost::BlockCost& plain = costs[Recompute::kNone];
+    summary.times.whole[block] = plain.time();
+    summary.times.forward[block] = plain.forward.total();
+    waiting += (wait_for_host(plain.forward.total(), plain.host_forward) +
+                wait_for_host(plain.backward.total(), plain.host_backward)) *
+               row.all()[block];
+    summary.parameters[block] = plain.parameters;
+    for (const Recompute kind : all_of<Recompute>()) {
+      BlockSummary::Recomputed& under = summary.under[kind];
+      under.kept[block] = costs[kind].kept;
+      if (!row.is_layer(block)) continue;
+      under.most_freed = std::max(under.most_freed, plain.kept - costs[kind].kept);
+      under.least_added = std::min(under.least_added, costs[kind].time() - summary.times.whole[block]);
+    }
+  }
+  summary.all_blocks = total_of(row.all(), summary.times.whole);
+  summary.waits_for_host = waiting > kWaitWorthGraphs * summary.all_blocks;
+  summary.weights = weights_of(row, summary.times.whole);
+  return summary;
+}
+
+}  // namespace
+
+const cost::BlockCosts& BlockCostCache::of(const Job& job, const Layout& layout) {
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<cost::BlockCosts>& costs = costs_[layout.cuda_graphs ? 1 : 0][layout.recompute];
+  if (!costs) costs = std::make_unique<cost::BlockCosts>(cost::price_blocks(job, layout, *row_));
+  return *costs;
+}
+
+const cost::LoadedBlocks& OverheadCache::of(const Layout& layout) {
+  std::unique_ptr<cost::LoadedBlocks>& costs =
+      costs_[layout.cuda_graphs ? 1 : 0][layout.offload][layout.recompute];
+  if (!costs)
+    costs = std::make_unique<cost::LoadedBlocks>(
+        cost::with_overheads(*job_, layout, shared_->row(), shared_->of(*job_, layout)));
+  return *costs;
+}
+
+// The lock is not held while a value is made; if two threads make the same one, the first to finish is kept.
+template <class Key, class Value, class Make>
+const Value& SpaceCache::remembered(std::map<Key, Value>& known, const Key& key, const Make& make) {
+  std::unique_lock lock(mutex_);
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  lock.unlock();
+  Value made = make();
+  lock.lock();
+  return known.try_emplace(key, std::move(made)).first->second;
+}
+
+const std::vector<Seconds>& SpaceCache::block_times(const Layout& slice) {
+  return remembered(block_times_, slice, [&] { return block_times_of(*stime_floors_, row_, slice); });
+}
+
+const BlockSummary& SpaceCache::summary(const Layout& experts) {
+  return remembered(summary_, key_for(Scope::kBlock, experts),
+                    [&] { return summarise_blocks(stime_floors_->job(), experts, row_); });
+}
+
+const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {
+  const ScheduleKey key{stages.pp, micro_batches(stime_floors_->job(), stages), weights};
+  return remembered(schedules_, key, [&] { return count_schedules(*stime_floors_, stages, row_, weights); });
+}
+
+std::shared_ptr<const std::vector<Program>> SpaceCache::programs(const PipelineShape& shape) {
+  constexpr std::size_t kMostStepsHeld = 2'000'000;
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = programs_.find(shape); known != programs_.end()) return known->second;
+  if (steps_held_ > kMostStepsHeld) {
+    programs_.clear();
+    steps_held_ = 0;
+  }
+  auto programs = std::make_shared<const std::vector<Program>>(programs_of(shape));
+  for (const Phase& phase : programs->front()) steps_held_ += phase.steps.size() * programs->size();
+  return programs_[shape] = programs;
+}
+
+}  // namespace meshplan

@@ -1,0 +1,95 @@
+// What many candidates have in common, computed once by whichever thread needs it first.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+#include "cost/overheads.hpp"
+#include "pipeline_counts.hpp"
+
+namespace meshplan {
+
+// The few figures of the blocks' costs that the bounds read.
+struct BlockSummary {
+  BlockTimes times;
+  ops::PerBlock<ops::Parameters> parameters{};
+  Seconds all_blocks;
+  BlockWeights weights{};
+  bool waits_for_host = false;  // for long enough that CUDA graphs are worth their trouble
+
+  struct Recomputed {
+    ops::PerBlock<Bytes> kept{};
+    Bytes most_freed;     // by recomputing one layer
+    Seconds least_added;  // likewise
+  };
+  EnumMap<Recompute, Recomputed> under;
+};
+
+// For one node of the experts level.
+class BlockCostCache {
+ public:
+  BlockCostCache(const ops::BlockRow& row, const BlockSummary& summary) : row_(&row), summary_(&summary) {}
+
+  [[nodiscard]] const ops::BlockRow& row() const { return *row_; }
+  [[nodiscard]] const BlockSummary& summary() const { return *summary_; }
+  const cost::BlockCosts& of(const Job& job, const Layout& layout);
+
+ private:
+  const ops::BlockRow* row_;
+  const BlockSummary* summary_;
+  std::mutex mutex_;
+  std::array<EnumMap<Recompute, std::unique_ptr<cost::BlockCosts>>, 2>
+      costs_;  // without and with CUDA graphs
+};
+
+// For one node of the sharding level, and one thread.
+class OverheadCache {
+ public:
+  OverheadCache(const Job& job, BlockCostCache& shared) : job_(&job), shared_(&shared) {}
+
+  const cost::LoadedBlocks& of(const Layout& layout);
+
+ private:
+  const Job* job_;
+  BlockCostCache* shared_;
+  std::array<EnumMap<Offload, EnumMap<Recompute, std::unique_ptr<cost::LoadedBlocks>>>, 2> costs_;
+};
+
+// For every pass over one space.
+class SpaceCache {
+ public:
+  explicit SpaceCache(const Space& space) : stime_floors_(&space), row_(space.job().model) {}
+
+  [[nodiscard]] const Space& space() const { return *stime_floors_; }
+  [[nodiscard]] const ops::BlockRow& row() const { return row_; }
+
+  // For each of the slice's experts nodes, the time of all blocks but multi-token prediction; kNever if
+  // invalid.
+  const std::vector<Seconds>& block_times(const Layout& slice);
+
+  const BlockSummary& summary(const Layout& experts);
+  const std::vector<ScheduleCounts>& schedules(const Layout& stages, const BlockWeights& weights);
+  std::shared_ptr<const std::vector<Program>> programs(const PipelineShape& shape);
+
+ private:
+  using ScheduleKey = std::tuple<int, int, BlockWeights>;  // pp, micro-batches, weights
+
+  template <class Key, class Value, class Make>
+  const Value& remembered(std::map<Key, Value>& known, const Key& key, const Make& make);
+
+  const Space* stime_floors_;
+  ops::BlockRow row_;
+  std::mutex mutex_;
+  std::map<Layout, std::vector<Seconds>> block_times_;
+  std::map<Layout, BlockSummary> summary_;
+  std::map<ScheduleKey, std::vector<ScheduleCounts>> schedules_;
+  std::map<PipelineShape, std::shared_ptr<const std::vector<Program>>> programs_;
+  std::size_t steps_held_ = 0;
+};
+
+}  // namespace meshplan
