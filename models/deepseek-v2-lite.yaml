@@ -16,3 +16,5 @@ top_k: 6
 expert_ffn: 1408
 shared_expert_ffn: 2816
 dense_layers: 1
+recipe: {norm_epsilon: 1e-6, rope_base: 10000, rope_scaling: yarn, rope_factor: 40, yarn_mscale: 0.707,
+         router: softmax-first}

@@ -19,3 +19,5 @@ groups_per_token: 3
 expert_ffn: 1536
 shared_expert_ffn: 3072
 dense_layers: 1
+recipe: {norm_epsilon: 1e-6, rope_base: 10000, rope_scaling: yarn, rope_factor: 40, yarn_mscale: 0.707,
+         router: softmax-first, router_scale: 16}

@@ -20,3 +20,5 @@ expert_ffn: 2048
 shared_expert_ffn: 2048
 dense_layers: 3
 mtp_layers: 1
+recipe: {norm_epsilon: 1e-6, rope_base: 10000, rope_scaling: yarn, rope_factor: 40, yarn_mscale: 1,
+         router: sigmoid, router_scale: 2.5}

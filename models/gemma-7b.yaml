@@ -8,3 +8,4 @@ ffn: 24576
 vocab: 256000
 max_positions: 8192
 tied_embeddings: true
+recipe: {norm_epsilon: 1e-6, rope_base: 10000, activation: gelu, also: scaled embeddings}

@@ -12,3 +12,4 @@ tied_embeddings: true
 norms_per_layer: 4
 sliding_window: 4096
 full_attention_every: 2
+recipe: {norm_epsilon: 1e-6, rope_base: 10000, activation: gelu, also: scaled embeddings and capped logits}

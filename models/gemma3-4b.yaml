@@ -13,3 +13,5 @@ norms_per_layer: 4
 qk_norm: head
 sliding_window: 1024
 full_attention_every: 6
+recipe: {norm_epsilon: 1e-6, rope_base: 1000000, activation: gelu, rope_scaling: other, rope_factor: 8,
+         also: scaled embeddings and another RoPE in its windowed layers}

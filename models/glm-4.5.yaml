@@ -16,3 +16,4 @@ expert_ffn: 1536
 shared_expert_ffn: 1536
 dense_layers: 3
 mtp_layers: 1
+recipe: {norm_epsilon: 1e-5, rope_base: 1000000, rope_share: 0.5, router: sigmoid, router_scale: 2.5}

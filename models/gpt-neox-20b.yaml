@@ -9,3 +9,4 @@ max_positions: 2048
 gated: false
 norm: layernorm
 bias: true
+recipe: {norm_epsilon: 1e-5, rope_base: 10000, rope_share: 0.25, also: attention and MLP side by side}

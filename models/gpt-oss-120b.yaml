@@ -14,3 +14,4 @@ full_attention_every: 2
 experts: 128
 top_k: 4
 expert_ffn: 2880
+recipe: {norm_epsilon: 1e-5, rope_base: 150000, rope_scaling: yarn, rope_factor: 32, activation: clamped-swiglu}

@@ -12,3 +12,4 @@ gated: false
 tied_embeddings: true
 norm: layernorm
 bias: true
+recipe: {norm_epsilon: 1e-5}

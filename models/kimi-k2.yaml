@@ -17,3 +17,5 @@ top_k: 8
 expert_ffn: 2048
 shared_expert_ffn: 2048
 dense_layers: 1
+recipe: {norm_epsilon: 1e-6, rope_base: 50000, rope_scaling: yarn, rope_factor: 32, yarn_mscale: 1,
+         yarn_beta_fast: 1, router: sigmoid, router_scale: 2.827}

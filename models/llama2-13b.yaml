@@ -7,3 +7,4 @@ heads: 40
 ffn: 13824
 vocab: 32000
 max_positions: 4096
+recipe: {norm_epsilon: 1e-5, rope_base: 10000}

@@ -7,3 +7,4 @@ kv_heads: 8
 ffn: 28672
 vocab: 32000
 max_positions: 4096
+recipe: {norm_epsilon: 1e-5, rope_base: 10000}

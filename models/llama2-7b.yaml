@@ -7,3 +7,4 @@ heads: 32
 ffn: 11008
 vocab: 32000
 max_positions: 4096
+recipe: {norm_epsilon: 1e-5, rope_base: 10000}

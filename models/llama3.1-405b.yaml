@@ -8,3 +8,4 @@ kv_heads: 8
 ffn: 53248
 vocab: 128256
 max_positions: 131072
+recipe: {norm_epsilon: 1e-5, rope_base: 500000, rope_scaling: llama3, rope_factor: 8}

@@ -9,3 +9,4 @@ ffn: 8192
 vocab: 128256
 max_positions: 131072
 tied_embeddings: true
+recipe: {norm_epsilon: 1e-5, rope_base: 500000, rope_scaling: llama3, rope_factor: 32}

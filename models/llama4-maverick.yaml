@@ -15,3 +15,5 @@ top_k: 1
 expert_ffn: 8192
 shared_expert_ffn: 8192
 moe_every: 2
+recipe: {norm_epsilon: 1e-5, rope_base: 500000,
+         also: chunked attention and layers without RoPE and a sigmoid router}

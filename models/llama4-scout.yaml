@@ -14,3 +14,5 @@ experts: 16
 top_k: 1
 expert_ffn: 8192
 shared_expert_ffn: 8192
+recipe: {norm_epsilon: 1e-5, rope_base: 500000, rope_scaling: llama3, rope_factor: 8,
+         also: chunked attention and layers without RoPE and a sigmoid router}

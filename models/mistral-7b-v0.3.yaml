@@ -8,3 +8,4 @@ kv_heads: 8
 ffn: 14336
 vocab: 32768
 max_positions: 32768
+recipe: {norm_epsilon: 1e-5, rope_base: 1000000}

@@ -9,3 +9,4 @@ ffn: 14336
 vocab: 32000
 max_positions: 32768
 sliding_window: 4096
+recipe: {norm_epsilon: 1e-5, rope_base: 10000}

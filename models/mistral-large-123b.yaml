@@ -8,3 +8,4 @@ kv_heads: 8
 ffn: 28672
 vocab: 32768
 max_positions: 131072
+recipe: {norm_epsilon: 1e-5, rope_base: 1000000}

@@ -9,3 +9,4 @@ head_dim: 128
 ffn: 14336
 vocab: 131072
 max_positions: 131072
+recipe: {norm_epsilon: 1e-5, rope_base: 1000000}

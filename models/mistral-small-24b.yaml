@@ -9,3 +9,4 @@ head_dim: 128
 ffn: 32768
 vocab: 131072
 max_positions: 32768
+recipe: {norm_epsilon: 1e-5, rope_base: 100000000}

@@ -10,3 +10,4 @@ max_positions: 65536
 experts: 8
 top_k: 2
 expert_ffn: 16384
+recipe: {norm_epsilon: 1e-5, rope_base: 1000000}

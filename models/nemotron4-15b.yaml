@@ -10,3 +10,4 @@ vocab: 256000
 max_positions: 4096
 gated: false
 norm: layernorm
+recipe: {norm_epsilon: 1e-5, rope_base: 10000, rope_share: 0.5, activation: relu2}

@@ -8,3 +8,4 @@ ffn: 11008
 vocab: 100352
 max_positions: 4096
 qk_norm: full
+recipe: {norm_epsilon: 1e-6, rope_base: 500000, also: norms after attention and MLP}

@@ -7,3 +7,4 @@ heads: 32
 ffn: 8192
 vocab: 32064
 max_positions: 131072
+recipe: {norm_epsilon: 1e-5, rope_base: 10000, rope_scaling: other}

@@ -10,3 +10,4 @@ vocab: 151936
 max_positions: 32768
 tied_embeddings: true
 qkv_bias: true
+recipe: {norm_epsilon: 1e-6, rope_base: 1000000}

@@ -9,3 +9,4 @@ ffn: 29568
 vocab: 152064
 max_positions: 131072
 qkv_bias: true
+recipe: {norm_epsilon: 1e-5, rope_base: 1000000}

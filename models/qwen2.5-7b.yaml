@@ -9,3 +9,4 @@ ffn: 18944
 vocab: 152064
 max_positions: 131072
 qkv_bias: true
+recipe: {norm_epsilon: 1e-6, rope_base: 1000000}

@@ -10,3 +10,4 @@ vocab: 151936
 max_positions: 40960
 tied_embeddings: true
 qk_norm: head
+recipe: {norm_epsilon: 1e-6, rope_base: 1000000}

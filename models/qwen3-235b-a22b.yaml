@@ -13,3 +13,4 @@ qk_norm: head
 experts: 128
 top_k: 8
 expert_ffn: 1536
+recipe: {norm_epsilon: 1e-6, rope_base: 1000000}

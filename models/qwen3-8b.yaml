@@ -9,3 +9,4 @@ ffn: 12288
 vocab: 151936
 max_positions: 40960
 qk_norm: head
+recipe: {norm_epsilon: 1e-6, rope_base: 1000000}

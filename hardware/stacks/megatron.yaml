@@ -28,8 +28,9 @@ rules:
     - {when: dispatcher deepep, needs: [ep, etp]}
     - {when: ep_overlap, needs: ep}
     - {when: [ep_overlap, pp], needs: vpp}
-    - {when: ep_overlap, excludes: [recompute full, recompute moe, several_mtp_layers]}
-    - {when: ep_overlap, excludes: [precision fp32, precision tf32]}
+    - {when: ep_overlap, excludes: [recompute moe, precision fp32, precision tf32]}
+    - {when: [ep_overlap, recompute full], excludes: [dropout, several_mtp_layers]}
+    - {when: [ep_overlap, release 0.19.2], excludes: [recompute full, several_mtp_layers]}
     - {when: partial_recompute, needs: recompute full}
     - {when: [experts, cuda_graphs], excludes: recompute full}
     - {when: half_moments, excludes: sharding none}
@@ -46,8 +47,21 @@ rules:
     - {when: precision mxfp8, excludes: architecture blackwell-rtx,
        because: Transformer Engine refuses it on compute capability 12}
     - {when: mla, ignores: tp_overlap}  # the first of its linear layers that has no buffer switches it off for all
+    - {when: mtp, excludes: learned_positions}
+    - {when: grad_precision bf16, excludes: [precision fp32, precision tf32]}
+    - {when: grad_precision fp16, needs: precision fp16}
+    - {when: attention flash/flash2, excludes: [precision fp32, precision tf32, architecture volta],
+       because: Transformer Engine's fused attention needs 16 bits and Ampere or later}
+    - {when: attention flash2, excludes: attention_sinks}
+    # An offloaded optimizer gathers FP8 weights with delayed scaling only, which cannot recompute these.
+    - {when: [offload optimizer, fp8_param_gather], excludes: [precision fp8-block, precision mxfp8],
+       because: plan with fp8_param_gather false}
+    - {when: [offload optimizer, fp8_param_gather, precision fp8, experts], excludes: recompute selective}
+    - {when: [offload optimizer, fp8_param_gather, precision fp8, ep_overlap], excludes: recompute full}
     # DeepEP (buffer.hpp). Where NVLink joins nodes, the export uses HybridEP instead.
     - {when: dispatcher deepep, needs: node_link nvlink}
+    - {when: dispatcher deepep, excludes: [precision fp16, precision fp32, precision tf32],
+       because: DeepEP combines tokens in BF16 only}
     - {when: [dispatcher deepep, nvlink_across_nodes false], needs: expert_ranks 2/4/8/16/24/32/48/64/96/128/144/160}
     - {when: [dispatcher deepep, nvlink_across_nodes false, experts_cross_network], needs: expert_ranks_per_domain 8}
     - {when: [dispatcher deepep, experts_cross_network], excludes: [architecture ampere, network efa/roce],

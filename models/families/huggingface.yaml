@@ -4,6 +4,7 @@
 #   classes   names in `architectures` that mean this family, for a checkpoint with a model_type of its own
 #   reads     the config keys that the class reads, with its defaults; it ignores every other key
 #   fixed     what the class always does, in the keys of a model file
+#   recipe    the keys of a model file's `recipe`, where the config does not speak
 #   windows   which layers have the sliding window when there is no `layer_types`:
 #             all (the default), late (from max_window_layers on), or early (every other one before it)
 #   refuses   switches that make the model something that meshplan cannot describe
@@ -17,12 +18,14 @@ llama:
 
 granite:
   reads: *llama
+  recipe: {also: multipliers of its embeddings and residuals and logits}
 
 smollm3:
   reads:
     {<<: *llama, num_hidden_layers: 36, hidden_size: 2048, vocab_size: 128256, num_attention_heads: 16,
      num_key_value_heads: 4, max_position_embeddings: 32768, tie_word_embeddings: true}
   refuses: [use_sliding_window]
+  recipe: {rope_base: 2000000, also: layers without RoPE}
 
 llama4_text:
   classes: [Llama4ForCausalLM]
@@ -33,6 +36,7 @@ llama4_text:
      num_local_experts: 16, num_experts_per_tok: 1, n_shared_experts: 1, moe_layers: null,
      interleave_moe_layer_step: 1, attention_chunk_size: 8192, no_rope_layers: null,
      no_rope_layer_interval: 4, layer_types: null}
+  recipe: {rope_base: 500000, also: chunked attention and layers without RoPE and a sigmoid router}
 
 mistral: &mistral_family
   classes: [MistralForCausalLM]
@@ -46,6 +50,7 @@ ministral: *mistral_family
 mixtral:
   classes: [MixtralForCausalLM]
   reads: {<<: *mistral, sliding_window: null, num_local_experts: 8, num_experts_per_tok: 2}
+  recipe: {rope_base: 1000000}
 
 qwen2:
   classes: [Qwen2ForCausalLM]
@@ -65,6 +70,7 @@ qwen2_moe:
      moe_intermediate_size: 1408, shared_expert_intermediate_size: 5632, decoder_sparse_step: 1,
      mlp_only_layers: null}
   windows: early
+  recipe: {router: softmax-first}
 
 qwen3:
   classes: [Qwen3ForCausalLM]
@@ -79,6 +85,7 @@ qwen3_moe:
      attention_bias: false, num_experts: 128, num_experts_per_tok: 8, moe_intermediate_size: 768,
      decoder_sparse_step: 1, mlp_only_layers: null}
   fixed: {qk_norm: head}
+  recipe: {router: softmax-first}
 
 deepseek_v2:
   classes: [DeepseekV2ForCausalLM]
@@ -90,6 +97,7 @@ deepseek_v2:
      moe_intermediate_size: 1407, n_shared_experts: 2, first_k_dense_replace: 0, moe_layer_freq: 1,
      n_group: null, topk_group: null}
   refuses: [mlp_bias]
+  recipe: {router: softmax-first}
 
 deepseek_v3:
   classes: [DeepseekV3ForCausalLM]
@@ -98,6 +106,7 @@ deepseek_v3:
      num_attention_heads: 128, max_position_embeddings: 4096, n_routed_experts: 256, num_experts_per_tok: 8,
      moe_intermediate_size: 2048, n_shared_experts: 1, first_k_dense_replace: 3, n_group: 8, topk_group: 4,
      num_nextn_predict_layers: null}
+  recipe: {router: sigmoid, router_scale: 2.5}
 
 glm4_moe:
   classes: [Glm4MoeForCausalLM]
@@ -109,6 +118,7 @@ glm4_moe:
      n_group: 1, topk_group: 1,
      num_nextn_predict_layers: null}
   fixed: {output_bias: false}
+  recipe: {router: sigmoid, rope_share: 0.5}
 
 gpt_oss:
   classes: [GptOssForCausalLM]
@@ -118,6 +128,7 @@ gpt_oss:
      tie_word_embeddings: false, attention_bias: true, num_local_experts: 128, num_experts_per_tok: 4,
      sliding_window: 128, sliding_window_pattern: 2, layer_types: null}
   fixed: {mlp_bias: true, attention_sinks: true}
+  recipe: {rope_base: 150000, activation: clamped-swiglu}
 
 gemma:
   classes: [GemmaForCausalLM]
@@ -126,6 +137,7 @@ gemma:
      num_attention_heads: 16, num_key_value_heads: 16, head_dim: 256, max_position_embeddings: 8192,
      tie_word_embeddings: true, attention_bias: false}
   refuses: [use_bidirectional_attention]
+  recipe: {norm_epsilon: 1e-6, activation: gelu, also: scaled embeddings}
 
 gemma2:
   classes: [Gemma2ForCausalLM]
@@ -134,12 +146,15 @@ gemma2:
      num_key_value_heads: 4, sliding_window: 4096, sliding_window_pattern: 2, layer_types: null}
   fixed: {norms_per_layer: 4}
   refuses: [use_bidirectional_attention]
+  recipe: {norm_epsilon: 1e-6, activation: gelu, also: scaled embeddings and capped logits}
 
 gemma3_text:
   classes: [Gemma3ForCausalLM]
   reads: {<<: *gemma2, vocab_size: 262208, max_position_embeddings: 131072, sliding_window_pattern: 6}
   fixed: {norms_per_layer: 4, qk_norm: head}
   refuses: [use_bidirectional_attention]
+  recipe: {norm_epsilon: 1e-6, activation: gelu, rope_base: 1000000,
+           also: scaled embeddings and another RoPE in its windowed layers}
 
 phi3:
   classes: [Phi3ForCausalLM]
@@ -161,6 +176,7 @@ gpt_neox:
     {num_hidden_layers: 44, hidden_size: 6144, intermediate_size: 24576, vocab_size: 50432,
      num_attention_heads: 64, max_position_embeddings: 2048, tie_word_embeddings: false, attention_bias: true}
   fixed: {gated: false, norm: layernorm, mlp_bias: true}
+  recipe: {rope_share: 0.25, also: attention and MLP side by side}
 
 nemotron:
   classes: [NemotronForCausalLM]
@@ -168,18 +184,22 @@ nemotron:
     {<<: *llama, hidden_size: 6144, intermediate_size: 24576, vocab_size: 256000, num_attention_heads: 48,
      max_position_embeddings: 4096}
   fixed: {gated: false, norm: layernorm}
+  recipe: {activation: relu2, rope_share: 0.5}
 
 olmo2:
   classes: [Olmo2ForCausalLM]
   reads: &olmo2 {<<: *llama, vocab_size: 50304}
   fixed: {qk_norm: full, mlp_bias: false}
+  recipe: {also: norms after attention and MLP}
 
 olmo3:
   reads: {<<: *olmo2, sliding_window: 4096, sliding_window_pattern: 4, layer_types: null}
   fixed: {qk_norm: full, mlp_bias: false}
+  recipe: {rope_base: 500000, also: norms after attention and MLP}
 
 olmoe:
   reads:
     {<<: *olmo2, num_hidden_layers: 16, hidden_size: 2048, intermediate_size: 2048, num_attention_heads: 16,
      max_position_embeddings: 4096, num_experts: 64, num_experts_per_tok: 8}
   fixed: {qk_norm: full, mlp_bias: false}
+  recipe: {router: softmax-first}

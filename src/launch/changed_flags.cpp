@@ -82,8 +82,8 @@ std::string changed_flags(const Launch& launch, const Change& change) {
   const std::vector<Words> after = all_flags(exporter.draft(changed, change.estimate.layout));
   if (framework == Framework::kMegatron) respell_megatron(launch, after, before);
   // The export always sets it, but a script without TP or CP has no need to.
-  if (layout.tp * layout.cp == 1 && change.estimate.layout.tp * change.estimate.layout.cp > 1)
-    std::erase(before, Words{"CUDA_DEVICE_MAX_CONNECTIONS=1"});
+  if (!needs_one_connection(job, layout) && needs_one_connection(job, change.estimate.layout))
+    std::erase(before, Words{fmt::format("{}=1", kMaxConnections)});
   Words added;
   Words dropped;
   for (const Words& flag : after) {

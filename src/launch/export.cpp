@@ -1,12 +1,14 @@
 #include "meshplan/launch/export.hpp"
 
 #include <cctype>
+#include <numeric>
 #include <utility>
 
 #include "exporters.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/launch/shell.hpp"
+#include "meshplan/layout/placement.hpp"
 #include "meshplan/layout/validity.hpp"
 #include "recorded.hpp"
 
@@ -42,6 +44,7 @@ std::string unspoken_value(const std::string& key, const Job& job, const Layout&
   if (key == "schedule") return setting_text(layout.vpp > 1 ? Schedule::kInterleaved : Schedule::kOneFOneB);
   if (key == "recompute_layers")
     return setting_text(layout.recompute == Recompute::kNone ? 0 : std::ranges::max(layout.stage_layers));
+  if (key == "attention" && framework == Framework::kMegatron) return setting_text(AttentionKernel::kFlash);
   if (key == "expert_imbalance") return "1";
   return key == "forward_only" ? "false" : "";
 }
@@ -89,10 +92,15 @@ std::string header(const Job& job, const Estimate& estimate, Framework framework
 std::string slurm_lines(const Job& job, int nodes, int per_node) {
   std::string name = job.model.name.substr(0, 64);
   std::ranges::replace_if(name, [](char c) { return !is_plain(c); }, '_');
-  return fmt::format(
+  std::string lines = fmt::format(
       "#SBATCH --job-name={}\n#SBATCH --nodes={}\n#SBATCH --ntasks-per-node=1\n#SBATCH --gpus-per-node={}\n"
-      "#SBATCH --exclusive\n#\n",
+      "#SBATCH --exclusive\n",
       name, nodes, per_node);
+  // Slurm keeps each segment of nodes in one NVLink domain, as the estimate places them.
+  const int segment = std::gcd(nodes, std::min(job.gpus, domain_size(job.cluster, 0, job.gpus)) / per_node);
+  if (job.cluster.tiers.front().size > job.cluster.gpus_per_node && segment > 1)
+    lines += fmt::format("#SBATCH --segment={}\n", segment);
+  return lines + "#\n";
 }
 
 std::string flag_array(const FlagGroup& group) {
@@ -151,6 +159,7 @@ void check_exportable(const Job& job, Framework framework) {
 ExportedScript export_script(const Job& job, const Estimate& estimate, Framework framework, bool slurm) {
   check_exportable(job, framework);
   Draft draft = kExporters[framework].draft(job, estimate.layout);
+  draft.environment.emplace_back("PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True");
   if (job.precision == Precision::kTf32) draft.environment.emplace_back("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE=1");
   if (job.precision == Precision::kFp32) draft.environment.emplace_back("NVIDIA_TF32_OVERRIDE=0");
   int per_node = std::min(job.gpus, job.cluster.gpus_per_node);
@@ -164,8 +173,10 @@ ExportedScript export_script(const Job& job, const Estimate& estimate, Framework
                     "nodes in turn.",
                     job.gpus, per_node, nodes));
   }
-  if (estimate.memory.verdict == Verdict::kOom)
-    draft.caveats.emplace_back("This layout is predicted to run out of memory.");
+  if (estimate.memory.verdict == Verdict::kOom) {
+    draft.caveats.push_back(fmt::format("This layout is predicted to run out of memory: it needs {} of {}.",
+                                        format_bytes(estimate.memory.needed()), format_bytes(estimate.memory.capacity)));
+  }
   const std::string recorded = records(job, estimate.layout, framework, draft);
 
   std::string text = "#!/bin/bash\n" + (slurm ? slurm_lines(job, nodes, per_node) : "");

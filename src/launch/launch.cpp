@@ -34,6 +34,7 @@ class LaunchReader {
       read_torchtitan_settings(arguments, model, gpus, reading_);
     if (source_.framework == Framework::kDeepSpeed) read_deepspeed_settings(arguments, gpus, reading_);
 
+    read_tf32();
     Node settings = merged_settings();
     const Node reference = Node::scalar("model", model.reference, {});
     descriptors_.keep(reference, model);
@@ -48,9 +49,10 @@ class LaunchReader {
     launch.flags = spellings_of(arguments);
     if (!launch.refusal) launch.refusal = why_refused(job, launch.layout);
     if (reading_.native_loss) count_native_loss(launch.resolved.job);
-    if (source_.framework == Framework::kMegatron) check_connections(launch);
     note_what_the_code_decides(settings);
     launch.remarks = std::move(reading_.remarks);
+    if (source_.framework == Framework::kMegatron)
+      check_megatron_environment(source_.environment, input_.text, arguments, launch);
     return launch;
   }
 
@@ -64,6 +66,14 @@ class LaunchReader {
     Words spellings;
     for (const auto& [name, entry] : arguments.entries()) spellings.push_back(entry.spelling);
     return spellings;
+  }
+
+  // No framework has a flag for it, but PyTorch has a variable.
+  void read_tf32() {
+    const Node* precision = reading_.implied.find("precision");
+    if (precision != nullptr && precision->text == name_of(Precision::kFp32) &&
+        source_.environment["TORCH_ALLOW_TF32_CUBLAS_OVERRIDE"] == "1")
+      reading_.set("precision", Precision::kTf32);
   }
 
   // Release 0.19 has no other fused loss than Megatron's own, so its stack holds that one's size.
@@ -194,25 +204,6 @@ class LaunchReader {
          true});
     put_node(settings, Node::scalar("global_batch", setting_text(batch), where));
     return launch_from(settings);
-  }
-
-  void check_connections(Launch& launch) {
-    const Layout& layout = launch.layout;
-    const bool fsdp = layout.sharding >= Sharding::kZero2;
-    const bool needs_one = !fsdp && layout.tp * layout.cp > 1 && !layout.ep_overlap &&
-                           !launch.resolved.job.cluster.gpu.architecture.starts_with("blackwell");
-    const std::string name = "CUDA_DEVICE_MAX_CONNECTIONS";
-    if (needs_one && !source_.arguments.has("world_size") && input_.text.find(name) == std::string::npos) {
-      const Location where{input_.path};
-      reading_.remarks.traps.push_back({where, name,
-                                        "is not set here; with TP or CP before Blackwell, Megatron stops "
-                                        "unless the environment has it at 1"});
-    }
-    if (launch.refusal || !source_.max_connections || has_unknown(*source_.max_connections)) return;
-    const bool one = *source_.max_connections == "1";
-    if (fsdp && one) launch.refusal = "FSDP refuses CUDA_DEVICE_MAX_CONNECTIONS=1";
-    if (needs_one && !one)
-      launch.refusal = "before Blackwell, tp or cp above 1 needs CUDA_DEVICE_MAX_CONNECTIONS=1";
   }
 
   // The kind of GPU that Slurm is asked for picks the cluster, unless one is named.

@@ -213,8 +213,7 @@ LaunchSource find_in_script(const LaunchInput& input) {
   source.allocation = read_allocation({words.begin(), first}, script.variables, where, source.remarks);
   source.arguments.add_words({first, words.end()}, where);
   source.arguments.locate_in(input.text);
-  if (script.variables.contains("CUDA_DEVICE_MAX_CONNECTIONS"))
-    source.max_connections = script_variable(script, "CUDA_DEVICE_MAX_CONNECTIONS");
+  for (const auto& [name, values] : script.variables) source.environment[name] = script_variable(script, name);
   if (source.framework == Framework::kTorchtitan) complete_torchtitan(script, words, where, source);
   if (source.framework == Framework::kDeepSpeed) complete_deepspeed(script, where, source);
   return source;

@@ -17,7 +17,7 @@ struct LaunchSource {
   Framework framework = Framework::kMegatron;
   Arguments arguments;
   Allocation allocation;
-  std::optional<std::string> max_connections;  // CUDA_DEVICE_MAX_CONNECTIONS, if the script sets it
+  Variables environment;  // what the script sets, exported or not
   Remarks remarks;
 };
 

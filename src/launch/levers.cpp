@@ -145,13 +145,14 @@ bool gather_in_fp8(const Job& job, Setup& s) {
          s.layout.sharding != Sharding::kNone && !std::exchange(s.options.fp8_param_gather, true);
 }
 
+// These two are offered only on a framework, whose rules say whether it has them.
 bool halve_gradients(const Job& job, Setup& s) {
-  return job.stack.framework == "megatron" && unquantised(job.precision) == Precision::kBf16 &&
+  return !job.stack.framework.empty() && unquantised(job.precision) == Precision::kBf16 &&
          std::exchange(s.options.grad_precision, Precision::kBf16) == Precision::kFp32;
 }
 
 bool halve_moments(const Job& job, Setup& s) {
-  return job.stack.framework == "megatron" && s.layout.sharding != Sharding::kNone &&
+  return !job.stack.framework.empty() &&
          std::exchange(s.options.optimizer_precision, Precision::kBf16) == Precision::kFp32;
 }
 
@@ -174,6 +175,13 @@ void follow(const Job& job, const Layout& was, Layout& l) {
   }
   if (was.cp == 1 && l.cp > 1) l.cp_comm = job.stack.defaults.cp_comm;
   if (was.dp * was.cp == 1 && l.dp * l.cp > 1) l.dp_overlap = job.stack.defaults.dp_overlap;
+}
+
+std::optional<std::string> why_refused(const Job& job, const Setup& setup) {
+  if (setup.options == job.options) return why_invalid(job, setup.layout);
+  Job changed = job;
+  changed.options = setup.options;
+  return why_invalid(changed, setup.layout);
 }
 
 }  // namespace
@@ -234,10 +242,10 @@ std::optional<Setup> pulled(const Job& job, const Setup& setup, Lever lever) {
     if (job.gpus % (next.layout.tp * next.layout.pp * next.layout.cp) != 0) continue;
     follow(job, setup.layout, next.layout);
     next.layout = normalised(job, next.layout);
+    if (next == setup) continue;
     // A launch for another release may break one of the stack's rules already; a change must break no other.
-    if (next != setup &&
-        (is_valid(job, next.layout) || why_invalid(job, next.layout) == why_invalid(job, setup.layout)))
-      return next;
+    const auto why = why_refused(job, next);
+    if (!why || why == why_refused(job, setup)) return next;
   }
   return std::nullopt;
 }

@@ -36,7 +36,9 @@ std::optional<std::string> why_megatron_refuses(Arguments arguments) {
   const int ways_to_interleave = static_cast<int>(on("num_layers_per_virtual_pipeline_stage")) +
                                  static_cast<int>(on("num_virtual_stages_per_pipeline_rank")) +
                                  static_cast<int>(on("pipeline_model_parallel_layout"));
-  if (positions > 0 && seq_len > positions) {
+  const bool learned = arguments.text("position_embedding_type", "learned_absolute") == "learned_absolute" &&
+                       !on("use_rotary_position_embeddings");
+  if (learned && positions > 0 && seq_len > positions) {
     return fmt::format("--seq-length {} is more than --max-position-embeddings {}", seq_len, positions);
   }
   if (auto why = why_no_choice(arguments)) return why;
@@ -76,6 +78,8 @@ std::optional<std::string> why_megatron_refuses(Arguments arguments) {
       {on("distribute_saved_activations") && !on("checkpoint_activations") &&
            (granularity != "full" || degree("tensor") == 1 || on("sequence_parallel")),
        "--distribute-saved-activations needs full recompute, tp above 1 and no --sequence-parallel"},
+      {on("optimizer_cpu_offload") && on("fp8_param_gather") && arguments.text("fp8_recipe", "delayed") != "delayed",
+       "--optimizer-cpu-offload with --fp8-param-gather needs --fp8-recipe delayed"},
       {on("multi_latent_attention") && on("group_query_attention"),
        "--multi-latent-attention refuses --group-query-attention"},
       {on("bf16") && on("fp16"), "--bf16 and --fp16 exclude each other"}};
@@ -83,6 +87,32 @@ std::optional<std::string> why_megatron_refuses(Arguments arguments) {
     if (broken) return rule;
   }
   return std::nullopt;
+}
+
+void check_megatron_environment(const Variables& environment, std::string_view script, Arguments& arguments,
+                                Launch& launch) {
+  if (arguments.has("world_size")) return;  // it started
+  const Job& job = launch.resolved.job;
+  const Layout& layout = launch.layout;
+  const auto value = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
+  // A variable that the script never names may come from outside, so only a wrong value is a refusal.
+  const auto require = [&](const char* name, const char* wanted, const char* when) {
+    if (script.find(name) == std::string_view::npos) {
+      launch.remarks.traps.push_back(
+          {Location{arguments.where("num_layers").source}, name,
+           fmt::format("is not set here; with {}, Megatron stops unless the environment has it at {}", when, wanted)});
+    } else if (!launch.refusal && !value(name).empty() && !has_unknown(value(name)) && value(name) != wanted) {
+      launch.refusal = fmt::format("{} needs {}={}", when, name, wanted);
+    }
+  };
+  if (needs_one_connection(job, layout)) require(kMaxConnections, "1", "TP or CP before Blackwell");
+  if (!launch.refusal && uses_fsdp(layout) && value(kMaxConnections) == "1")
+    launch.refusal = fmt::format("FSDP refuses {}=1", kMaxConnections);
+  if (layout.tp_overlap && !has_multicast(job.cluster))
+    require("UB_SKIPMC", "1", "TP overlap on GPUs that cannot multicast");
+  if (arguments.text("cuda_graph_impl") == "transformer_engine" &&
+      value("PYTORCH_CUDA_ALLOC_CONF").find("expandable_segments:True") != std::string::npos)
+    require("NCCL_GRAPH_REGISTER", "0", "a graph over expandable segments");
 }
 
 }  // namespace meshplan

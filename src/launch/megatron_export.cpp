@@ -2,31 +2,33 @@
 #include "megatron.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/launch/export.hpp"
+#include "meshplan/layout/placement.hpp"
 
 namespace meshplan {
 namespace {
 
 constexpr int kAmaxHistory = 1024;  // steps; what NVIDIA's own recipes use with delayed scaling
 
-bool uses_fsdp(const Layout& layout) { return layout.sharding >= Sharding::kZero2; }
 bool has_grouped_gemm(const Job& job) { return job.cluster.gpu.supports(Precision::kBf16); }
 
-// Delayed scaling cannot recompute norms and activations.
-std::string fp8_recipe(const Job& job, const Layout& layout) {
-  if (job.precision != Precision::kFp8) return job.precision == Precision::kMxfp8 ? "mxfp8" : "blockwise";
-  return job.model.has_experts() && layout.recompute == Recompute::kSelective ? "tensorwise" : "delayed";
+bool uses_hybrid_ep(const Job& job, const Layout& layout) {
+  return layout.dispatcher == Dispatcher::kDeepEp && job.cluster.tiers.front().size > job.cluster.gpus_per_node;
 }
 
-FlagGroup megatron_shape_flags(const Job& job) {
+// Delayed scaling cannot recompute norms and activations, nor whole layers under EP overlap.
+std::string fp8_recipe(const Job& job, const Layout& layout) {
+  if (job.precision != Precision::kFp8) return job.precision == Precision::kMxfp8 ? "mxfp8" : "blockwise";
+  const bool recomputes = layout.recompute == Recompute::kSelective || (layout.recompute == Recompute::kFull && layout.ep_overlap);
+  return job.model.has_experts() && recomputes ? "tensorwise" : "delayed";
+}
+
+FlagGroup megatron_shape_flags(const Job& job, Words& caveats) {
   const Model& model = job.model;
   FlagGroup flags = megatron_model_flags(model);
-  flags.comment =
-      "The shape only. Add what costs no time but defines your model: --rotary-base, --norm-epsilon,\n"
-      "an activation other than SwiGLU or GELU, the router's scoring and its losses.";
   if (model.position != Position::kLearned) {
     flags.add("--max-position-embeddings", std::max(model.max_positions, job.seq_len));
   }
-  if (model.top_k == 1) flags.add("--moe-router-pre-softmax");  // a softmax over one expert has no gradient
+  add_megatron_recipe(job, flags, caveats);
   flags.add("--hidden-dropout", job.options.dropout);
   flags.add("--attention-dropout", job.options.dropout);
   return flags;
@@ -54,8 +56,7 @@ void add_megatron_experts(const Job& job, const Layout& layout, FlagGroup& flags
   const bool deepep = layout.dispatcher == Dispatcher::kDeepEp;
   flags.add("--moe-token-dispatcher-type", deepep ? "flex" : "alltoall");
   if (deepep) {
-    const bool wide_domain = job.cluster.tiers.front().size > job.cluster.gpus_per_node;
-    flags.add("--moe-flex-dispatcher-backend", wide_domain ? "hybridep" : "deepep");
+    flags.add("--moe-flex-dispatcher-backend", uses_hybrid_ep(job, layout) ? "hybridep" : "deepep");
     flags.add("--moe-router-dtype", "fp32");
   }
   if (has_grouped_gemm(job)) flags.add("--moe-grouped-gemm");
@@ -119,6 +120,7 @@ FlagGroup megatron_kernel_flags(const Job& job, const Layout& layout) {
   constexpr EnumMap<AttentionKernel, const char*> kBackends{{"auto", "flash", "unfused"}};
   flags.add("--attention-backend", kBackends[job.options.attention]);
   if (job.options.attention == AttentionKernel::kFlash2) flags.add("--flash-attention-version", 2);
+  flags.add("--no-create-attention-mask-in-dataloader");
   if (job.options.loss == Loss::kFused) {
     flags.add("--cross-entropy-loss-fusion");
     if (!is_release(job.stack, "0.19")) flags.add("--cross-entropy-fusion-impl", "te");
@@ -133,7 +135,7 @@ FlagGroup megatron_kernel_flags(const Job& job, const Layout& layout) {
   return flags;
 }
 
-void add_quantised_flags(const Job& job, const Layout& layout, FlagGroup& flags, Words& caveats) {
+void add_quantised_flags(const Job& job, const Layout& layout, FlagGroup& flags) {
   const bool gathers = job.options.fp8_param_gather && layout.sharding != Sharding::kNone;
   if (job.precision == Precision::kNvfp4) {
     flags.add("--fp4-format", "e2m1");
@@ -149,18 +151,11 @@ void add_quantised_flags(const Job& job, const Layout& layout, FlagGroup& flags,
     flags.add("--fp8-amax-compute-algo", "max");
   }
   if (!gathers) return;
-  if (layout.offload == Offload::kOptimizer && recipe != "delayed") {
-    caveats.push_back(
-        fmt::format("With the {} recipe an offloaded optimizer gathers BF16 weights, so expect more "
-                    "memory than predicted; plan with --fp8-param-gather false.",
-                    recipe));
-    return;
-  }
   flags.add("--fp8-param-gather");
-  if (recipe == "mxfp8" && !uses_fsdp(layout)) flags.add("--reuse-grad-buf-for-mxfp8-param-ag");
+  if (recipe == "mxfp8" && !uses_fsdp(layout) && is_release(job.stack, "0.19")) flags.add("--reuse-grad-buf-for-mxfp8-param-ag");
 }
 
-FlagGroup megatron_precision_flags(const Job& job, const Layout& layout, Words& caveats) {
+FlagGroup megatron_precision_flags(const Job& job, const Layout& layout) {
   FlagGroup flags{"PRECISION_ARGS"};
   const bool wide_gradients = job.options.grad_precision == Precision::kFp32;
   if (unquantised(job.precision) == Precision::kBf16) {
@@ -170,7 +165,8 @@ FlagGroup megatron_precision_flags(const Job& job, const Layout& layout, Words& 
     flags.add("--fp16");
     if (wide_gradients) flags.add("--accumulate-allreduce-grads-in-fp32");
   }
-  if (is_quantised(job.precision)) add_quantised_flags(job, layout, flags, caveats);
+  if (uses_fsdp(layout) && wide_gradients) flags.add("--megatron-fsdp-main-grads-dtype", "fp32");
+  if (is_quantised(job.precision)) add_quantised_flags(job, layout, flags);
   const bool narrow_moments = job.options.optimizer_precision != Precision::kFp32;
   if (narrow_moments || layout.offload == Offload::kOptimizer) flags.add("--use-precision-aware-optimizer");
   if (narrow_moments) {
@@ -194,34 +190,37 @@ FlagGroup megatron_run_flags() {
            {"--log-throughput"}}};
 }
 
+Words megatron_environment(const Job& job, const Layout& layout) {
+  Words variables{fmt::format("{}={}", kMaxConnections, wants_many_connections(layout) ? 32 : 1)};
+  if (layout.tp_overlap && !has_multicast(job.cluster)) variables.emplace_back("UB_SKIPMC=1");
+  if (layout.cuda_graphs) variables.emplace_back("NCCL_GRAPH_REGISTER=0");  // it breaks expandable segments
+  if (uses_hybrid_ep(job, layout)) {
+    variables.emplace_back("USE_MNNVL=1");
+    variables.push_back(fmt::format("NVLINK_DOMAIN_SIZE={}", job.cluster.tiers.front().size));
+    variables.push_back(fmt::format("NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN={}",
+                                    ranks_per_domain(job.cluster, {layout.ep * layout.etp, 1, job.gpus})));
+  }
+  return variables;
+}
+
 }  // namespace
 
 std::optional<std::string> why_not_megatron(const Job& job) {
   const Model& model = job.model;
-  const Precision gradients = job.options.grad_precision;
-  const Precision weights = unquantised(job.precision);
   if (!model.has_mla() && model.v_head_dim != model.head_dim) {
     return fmt::format("it has one head size, and {} has {} for keys and {} for values", model.name,
                        model.head_dim, model.v_head_dim);
   }
-  if (model.mtp_layers > 0 && model.position == Position::kLearned)
-    return "its multi-token prediction takes no learned positions";
   if (job.options.loss == Loss::kChunked) return "it has no chunked loss";
-  if (gradients != Precision::kFp32 && gradients != weights && weights != Precision::kFp16) {
-    return fmt::format("it cannot keep {} gradients for {} weights", name_of(gradients), name_of(weights));
-  }
   return std::nullopt;
 }
 
 Draft megatron_draft(const Job& job, const Layout& layout) {
   Draft draft{.entry = R"("${MEGATRON_DIR:-.}/pretrain_gpt.py")",
               .caveats = megatron_model_caveats(job.model)};
-  // One connection makes a collective start before the GEMM that hides it; FSDP and EP overlap need several.
-  draft.environment.push_back(
-      fmt::format("CUDA_DEVICE_MAX_CONNECTIONS={}", uses_fsdp(layout) || layout.ep_overlap ? 32 : 1));
-  draft.groups = {megatron_shape_flags(job), megatron_parallel_flags(job, layout),
-                  megatron_kernel_flags(job, layout), megatron_precision_flags(job, layout, draft.caveats),
-                  megatron_run_flags()};
+  draft.environment = megatron_environment(job, layout);
+  draft.groups = {megatron_shape_flags(job, draft.caveats), megatron_parallel_flags(job, layout),
+                  megatron_kernel_flags(job, layout), megatron_precision_flags(job, layout), megatron_run_flags()};
   if (job.model.has_experts() && job.expert_imbalance == 1) {
     draft.caveats.emplace_back(
         "The prediction is for balanced routing, which --moe-router-force-load-balancing gives in a "

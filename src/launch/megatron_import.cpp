@@ -3,6 +3,7 @@
 
 #include "megatron.hpp"
 #include "meshplan/core/arithmetic.hpp"
+#include "meshplan/core/format.hpp"
 
 namespace meshplan {
 namespace {
@@ -65,13 +66,10 @@ constexpr auto kMegatronUnmodelled = std::to_array<Unmodelled>({
 
 constexpr std::string_view kMegatronHarmless =
     "lr adam sgd weight_decay clip seed init save load ckpt checkpoint finetune data split log eval valid "
-    "train_ "
-    "exit token vocab merge wandb tensorboard rotary rope yarn mscale norm_ layernorm loss hysteresis "
-    "timeout backend "
-    "workers profil moe_router moe_aux moe_permute moe_z fp8_ fp4_ mxfp8 gelu relu mcore manual_gc eod "
-    "reset_position "
-    "scheduler scaling softmax mmap rerun rng check_for d2h graph ddp_ ddp experimental rank fusion_impl "
-    "no_position";
+    "train_ exit token vocab merge wandb tensorboard rotary rope yarn mscale original_max norm_ layernorm "
+    "loss hysteresis timeout backend workers profil moe_router moe_aux moe_permute moe_z fp8_ fp4_ mxfp8 "
+    "gelu relu glu_linear clamp_value mcore manual_gc eod reset_position scheduler scaling softmax mmap "
+    "rerun rng check_for d2h graph ddp experimental rank fusion_impl no_position";
 
 // A flag that is "on" names the place of a setting; one that is absent leaves it implied.
 Location place_if_on(Arguments& arguments, const std::string& name) {
@@ -109,6 +107,7 @@ class MegatronReader {
     read_optimizer();
     read_kernels();
     read_padding(tp);
+    read_mask(micro_batch);
     arguments_.report(kMegatronUnmodelled, kMegatronHarmless, reading_.remarks);
   }
 
@@ -124,6 +123,30 @@ class MegatronReader {
       unmodelled("make_vocab_size_divisible_by",
                  fmt::format("pads the vocabulary to {}; the usual padding is estimated", padded));
     }
+  }
+
+  // The loader makes the mask from two FP32 matrices, and sends a byte an element to the GPU.
+  void read_mask(int micro_batch) {
+    constexpr int kHarmlessLength = 8192;
+    const double length = arguments_.integer("seq_length").value_or(0);
+    if (!arguments_.is_on("create_attention_mask_in_dataloader", true) || length <= kHarmlessLength) return;
+    const Bytes matrix = length * length * element_size(Precision::kFp32);
+    reading_.remarks.traps.push_back(
+        {arguments_.where("seq_length"), "--no-create-attention-mask-in-dataloader",
+         fmt::format("is left out, so a mask that causal attention has no use for takes {} more on the GPU "
+                     "than is estimated, and {} in each of the loader's workers",
+                     format_bytes(matrix / 4 * micro_batch), format_bytes(matrix * 2))});
+  }
+
+  // Megatron's FSDP has a flag of its own for gradients, and without it keeps them as the weights are.
+  void read_fsdp_gradients(Precision weights, bool asks_for_fp32) {
+    const std::string name = "megatron_fsdp_main_grads_dtype";
+    const bool wide = arguments_.text(name).ends_with("32");
+    reading_.set("grad_precision", wide ? Precision::kFp32 : weights, arguments_.where(name));
+    if (wide || !asks_for_fp32 || arguments_.has("world_size")) return;
+    reading_.remarks.traps.push_back(
+        {arguments_.where("use_megatron_fsdp"), "--megatron-fsdp-main-grads-dtype",
+         "is not fp32, so FSDP keeps 16-bit gradients; release 0.21 stops unless --grad-reduce-in-bf16 says so"});
   }
 
   void read_context_traffic() {
@@ -258,6 +281,8 @@ class MegatronReader {
       reading_.set("precision", bf16 ? Precision::kBf16 : Precision::kFp16,
                    arguments_.where(bf16 ? "bf16" : "fp16"));
     if (bf16 && narrow) reading_.set("grad_precision", Precision::kBf16, arguments_.where("bf16"));
+    if ((bf16 || fp16) && arguments_.is_on("use_megatron_fsdp"))
+      read_fsdp_gradients(bf16 ? Precision::kBf16 : Precision::kFp16, bf16 ? !narrow : wide);
 
     const std::string recipe = arguments_.text("fp8_recipe");
     if (arguments_.is_on("fp8")) {
@@ -296,7 +321,8 @@ class MegatronReader {
         backend.ends_with("flash") && !newer_flash ? AttentionKernel::kFlash2 : AttentionKernel::kFlash;
     if (backend.ends_with("unfused") || backend.ends_with("local")) kernel = AttentionKernel::kUnfused;
     if (own_layers) kernel = wants_flash ? AttentionKernel::kFlash2 : AttentionKernel::kUnfused;
-    reading_.set("attention", kernel, arguments_.where("attention_backend"));
+    // Left to choose, Transformer Engine takes the best kernel that can run the job, as the stack's default does.
+    if (kernel != AttentionKernel::kFlash) reading_.set("attention", kernel, arguments_.where("attention_backend"));
     reading_.set("loss", arguments_.is_on("cross_entropy_loss_fusion") ? Loss::kFused : Loss::kPlain,
                  place_if_on(arguments_, "cross_entropy_loss_fusion"));
     reading_.native_loss =
@@ -330,6 +356,7 @@ class MegatronReader {
 }  // namespace
 
 void use_megatron_names(Arguments& arguments) {
+  arguments.rename("no_create_attention_mask_in_dataloader", "create_attention_mask_in_dataloader", true);
   arguments.rename("disable_bias_linear", "add_bias_linear", true);
   arguments.rename("torch_fsdp2_no_reshard_after_forward", "torch_fsdp2_reshard_after_forward", true);
   for (const auto& [from, to] :

@@ -242,6 +242,39 @@ bool spells_a_shape(Arguments& arguments, bool has_stand_in) {
                               [&](const std::string& name) { return arguments.is_unresolved(name); });
 }
 
+Model read_shape(Arguments& arguments, const std::optional<Model>& named, const Catalog& catalog,
+                          Remarks& remarks) {
+  Node keys = ShapeReader(arguments, remarks).read();
+  const std::string tokenizer = arguments.text("tokenizer_type");
+  std::optional<int> vocab = arguments.integer("vocab_size");
+  if (!vocab) vocab = arguments.integer("padded_vocab_size");
+  put_node(keys,
+           Node::scalar("vocab", setting_text(vocab.value_or(named ? named->vocab : usual_vocab(tokenizer))),
+                        keys.where));
+  Model built = read_model_keys(keys);
+  built.reference = built.name;
+  if (named && is_same_shape(*named, built, true)) return *named;
+  if (named) {
+    const auto listed = [](const Words& flags) {
+      return flags.empty() ? "nothing more" : fmt::format("{}", fmt::join(flags, " "));
+    };
+    remarks.traps.push_back(
+        {keys.where, "the model",
+         fmt::format("is not {}, which needs {} where the flags come to {}; the flags are used", named->name,
+                     listed(flags_apart(*named, built)), listed(flags_apart(built, *named)))});
+    return built;
+  }
+  const bool vocab_known = vocab || tokenizer.starts_with("GPT2");
+  Model model = built_in_like(built, vocab_known, catalog).value_or(built);
+  if (!vocab) {
+    remarks.unresolved.push_back(
+        {arguments.has("tokenizer_type") ? arguments.where("tokenizer_type") : keys.where, "the vocabulary",
+         fmt::format("is in the tokenizer's files; {} is assumed (--vocab sets it)",
+                     format_integer(model.vocab))});
+  }
+  return model;
+}
+
 }  // namespace
 
 FlagGroup megatron_model_flags(const Model& model) {
@@ -284,33 +317,14 @@ Words megatron_model_caveats(const Model& model) {
 Model read_megatron_model(Arguments& arguments, const std::optional<Model>& named, const Catalog& catalog,
                           Remarks& remarks) {
   if (!spells_a_shape(arguments, named.has_value())) return *named;
-  Node keys = ShapeReader(arguments, remarks).read();
-  const std::string tokenizer = arguments.text("tokenizer_type");
-  std::optional<int> vocab = arguments.integer("vocab_size");
-  if (!vocab) vocab = arguments.integer("padded_vocab_size");
-  put_node(keys,
-           Node::scalar("vocab", setting_text(vocab.value_or(named ? named->vocab : usual_vocab(tokenizer))),
-                        keys.where));
-  Model built = read_model_keys(keys);
-  built.reference = built.name;
-  if (named && is_same_shape(*named, built, true)) return *named;
-  if (named) {
-    const auto listed = [](const Words& flags) {
-      return flags.empty() ? "nothing more" : fmt::format("{}", fmt::join(flags, " "));
-    };
-    remarks.traps.push_back(
-        {keys.where, "the model",
-         fmt::format("is not {}, which needs {} where the flags come to {}; the flags are used", named->name,
-                     listed(flags_apart(*named, built)), listed(flags_apart(built, *named)))});
-    return built;
-  }
-  const bool vocab_known = vocab || tokenizer.starts_with("GPT2");
-  Model model = built_in_like(built, vocab_known, catalog).value_or(built);
-  if (!vocab) {
-    remarks.unresolved.push_back(
-        {arguments.has("tokenizer_type") ? arguments.where("tokenizer_type") : keys.where, "the vocabulary",
-         fmt::format("is in the tokenizer's files; {} is assumed (--vocab sets it)",
-                     format_integer(model.vocab))});
+  Model model = read_shape(arguments, named, catalog, remarks);
+  model.groups_per_token = std::min(model.experts, arguments.integer("moe_router_group_topk").value_or(0));
+  model.expert_groups = model.groups_per_token == 0 ? 0 : std::clamp(arguments.integer("moe_router_num_groups").value_or(1), model.groups_per_token, model.experts);
+  constexpr double kMegatronRopeBase = 10'000;
+  const double base = named ? model.recipe.rope_base : 0;
+  if (base > 0 && base != kMegatronRopeBase && !arguments.has("rotary_base")) {
+    remarks.traps.push_back({Location{arguments.where("num_layers").source}, "--rotary-base",
+                             fmt::format("is left out, so it is 10000; {} has {:.0f}", model.name, base)});
   }
   return model;
 }

@@ -38,6 +38,10 @@ std::span<const RuleFact> facts() {
   using L = const Layout&;
   static const std::vector<RuleFact> kFacts{
       {"attention_sinks", [](J job, L) { return said(job.model.attention_sinks); }, kYesOrNo},
+      {"learned_positions", [](J job, L) { return said(job.model.position == Position::kLearned); }, kYesOrNo},
+      {"dropout", [](J job, L) { return said(job.options.dropout > 0); }, kYesOrNo},
+      {"fp8_param_gather", [](J job, L) { return said(job.options.fp8_param_gather); }, kYesOrNo},
+      {"release", [](J job, L) { return job.stack.release; }},
       {"attention", [](J job, L) { return said(job.options.attention); }, choices_of<AttentionKernel>()},
       {"loss", [](J job, L) { return said(job.options.loss); }, choices_of<Loss>()},
       {"grad_precision", [](J job, L) { return said(job.options.grad_precision); }, choices_of<Precision>()},

@@ -75,7 +75,7 @@ TEST_CASE("flags that Megatron's own validation refuses") {
            {"--use-distributed-optimizer --overlap-param-gather", "needs --overlap-grad-reduce"},
            {"--recompute-granularity full", "needs --recompute-method"},
            {"--use-distributed-optimizer --optimizer-cpu-offload", "needs --use-precision-aware-optimizer"},
-           {"--max-position-embeddings 4096", "8192 is more than --max-position-embeddings 4096"},
+           {"--position-embedding-type learned_absolute --max-position-embeddings 4096", "8192 is more than --max-position-embeddings 4096"},
            {"--num-layers-per-virtual-pipeline-stage 3", "3 does not divide the 16 layers"},
            {"--recompute-granularity ful", "'ful', not one of full, selective"},
            {"--use-torch-fsdp2", "without pipeline and expert parallelism"},

@@ -17,6 +17,18 @@ class RandomPlans {
   RandomPlans(Framework framework, std::vector<std::string> models)
       : framework_(framework), models_(std::move(models)) {}
 
+  // A job of the next model, on few enough GPUs for a quick search. The framework may have no plan for it.
+  Job next_job() {
+    const std::string& model = models_[drawn_++ % models_.size()];
+    while (true) {
+      try {
+        if (Job job = read_job(job_settings(model), descriptors_).job; job.gpus <= 16) return job;
+      } catch (const InputError&) {
+        continue;  // a precision that the GPU lacks
+      }
+    }
+  }
+
   // Takes the models in turn. Throws if the framework can run nothing with one of them.
   Scenario next() {
     const std::string& model = models_[drawn_++ % models_.size()];

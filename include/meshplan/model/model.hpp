@@ -42,6 +42,32 @@ struct LayerKind {
   Sublayer feed_forward{};
 };
 
+enum class RopeScaling : std::uint8_t { kNone, kLlama3, kYarn, kOther };
+constexpr auto names_of(RopeScaling /*tag*/) { return Names<4>{"none", "llama3", "yarn", "other"}; }
+
+enum class Activation : std::uint8_t { kSilu, kGelu, kSquaredRelu, kClampedSwiglu };
+constexpr auto names_of(Activation /*tag*/) { return Names<4>{"silu", "gelu", "relu2", "clamped-swiglu"}; }
+
+// A softmax over the chosen experts, one over all of them, or DeepSeek-V3's sigmoid with a balancing bias.
+enum class Router : std::uint8_t { kSoftmax, kSoftmaxFirst, kSigmoid };
+constexpr auto names_of(Router /*tag*/) { return Names<3>{"softmax", "softmax-first", "sigmoid"}; }
+
+// What makes it this model but changes no estimate. Exported scripts need it.
+struct ModelRecipe {
+  double norm_epsilon = 0;  // 0: unknown
+  Activation activation = Activation::kSilu;
+  double rope_base = 0;   // 0: unknown
+  double rope_share = 1;  // of a head's dimensions
+  RopeScaling rope_scaling = RopeScaling::kNone;
+  double rope_factor = 1;
+  int yarn_positions = 4096;  // before scaling
+  double yarn_beta_fast = 32;
+  double yarn_mscale = 0;  // DeepSeek's, for the softmax's scale as well; 0: plain YaRN
+  Router router = Router::kSoftmax;
+  double router_scale = 1;
+  std::string also;  // in words, what the model has beyond all these keys
+};
+
 struct Model {
   std::string name;
   std::string title;      // "Llama 3.1 70B"
@@ -102,6 +128,8 @@ struct Model {
   // layers.
   std::vector<LayerKind> palette{};
   std::vector<int> layer_pattern{};
+
+  ModelRecipe recipe{};
 
   [[nodiscard]] bool has_mla() const { return kv_lora_rank > 0; }
   [[nodiscard]] bool has_experts() const { return experts > 0; }

@@ -28,7 +28,7 @@ Fingerprint fingerprint(std::uint64_t digest, std::string summary) {
 }
 
 bool is_only_a_label(const std::string& key) {
-  return key == "name" || key == "title" || key == "source" || key == "version" || key == "backing";
+  return key == "name" || key == "title" || key == "source" || key == "version" || key == "backing" || key == "recipe";
 }
 
 std::string summary_of(const Model& model) {

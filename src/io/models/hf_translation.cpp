@@ -12,6 +12,7 @@
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
+#include "io/models/recipe.hpp"
 
 namespace meshplan {
 namespace {
@@ -45,6 +46,7 @@ class HfTranslator {
     if (const Node* fixed = config_.family().find("fixed")) {
       for (const Node& entry : fixed->children) set(entry.key, entry.text);
     }
+    keys_.children.push_back(recipe_of(config_));
     return std::move(keys_);
   }
 

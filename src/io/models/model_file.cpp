@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "meshplan/input/limits.hpp"
+#include "io/models/recipe.hpp"
 
 namespace meshplan {
 namespace {
@@ -57,7 +58,8 @@ constexpr std::array kModelKeys{"name",
                                 "moe_every",
                                 "moe_layers",
                                 "mtp_layers",
-                                "seq_len",
+                                "recipe",
+"seq_len",
                                 "global_batch"};
 
 class ModelReader {
@@ -73,6 +75,7 @@ class ModelReader {
     read_attention();
     read_window();
     read_experts();
+    model_.recipe = read_model_recipe(document_.find("recipe"), model_.gated);
     return std::move(model_);
   }
 

@@ -9,6 +9,7 @@
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/layout/settings.hpp"
+#include "layout/refusal.hpp"
 
 namespace meshplan {
 namespace {
@@ -86,6 +87,7 @@ class JobReader {
     read_size();
     read_recipe();
     read_assumptions();
+    if (resolved_.is_defaulted("attention")) fall_back_to_unfused();
     return std::move(resolved_);
   }
 
@@ -177,6 +179,19 @@ class JobReader {
     if (value != nullptr) value->fail(lack + ", which needs Ampere or later; it has unfused");
     kernel = AttentionKernel::kUnfused;
     resolved_.notes.push_back(lack + ", so attention is unfused.");
+  }
+
+  // Where its rules refuse the fused kernel, as for FP32, a stack left to choose runs the unfused one.
+  void fall_back_to_unfused() {
+    Job& job = resolved_.job;
+    const Layout plain{.sharding = job.stack.defaults.sharding};
+    if (stack_accepts(job, plain, nullptr)) return;
+    const AttentionKernel usual = std::exchange(job.options.attention, AttentionKernel::kUnfused);
+    if (!stack_accepts(job, plain, nullptr)) {
+      job.options.attention = usual;
+      return;
+    }
+    resolved_.notes.push_back(fmt::format("{} has no fused attention for this job, so it is unfused.", job.stack.name));
   }
 
   void read_assumptions() {

@@ -1,0 +1,138 @@
+"""Megatron's start-up, twice. Transformer Engine needs a GPU, so the script's own flags get as far as the model's
+and the optimizer's configs. The process groups, the model and its DDP or FSDP wrapper are then built from Megatron's
+local layers, on the meta device.
+"""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import Any
+from unittest import mock
+
+import torch
+from megatron.core import parallel_state
+from megatron.core.enums import ModelType
+from megatron.core.ops.norm.torch_norm import WrappedTorchNorm
+from megatron.core.process_groups_config import ProcessGroupCollection
+from megatron.core.transformer.dot_product_attention import DotProductAttention
+from megatron.core.transformer.transformer_block import get_num_layers_to_build
+from megatron.core.transformer.utils import is_layer_window_attention
+from megatron.core.utils import unwrap_model
+from megatron.training import argument_utils, arguments, global_vars, initialize, training
+from torch.overrides import TorchFunctionMode
+from try_frameworks import Launch, join_fake_world
+
+PACKAGE = "megatron-core"
+
+# What only Transformer Engine or DeepEP provides, and the value that does without.
+WITHOUT_KERNELS = {
+    "transformer_impl": "local",
+    "apply_rope_fusion": False,
+    "moe_permute_fusion": False,
+    "gradient_accumulation_fusion": False,
+    "no_persist_layer_norm": True,
+    "tp_comm_overlap": False,
+    "fp8": None,
+    "fp4": None,
+    "fp8_param_gather": False,
+    "fp4_param_gather": False,
+    "reuse_grad_buf_for_mxfp8_param_ag": False,
+    "cuda_graph_impl": "none",
+    "cuda_graph_modules": [],
+    "te_rng_tracker": False,
+    "cpu_offloading": False,
+    "moe_token_dispatcher_type": "alltoall",
+    "use_gloo_process_groups": False,
+}
+
+
+class GpuOnMeta(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func is torch.Tensor.cuda:
+            return args[0].to("meta")
+        if func is torch.Tensor.type and len(args) == 1:
+            return func(*args).replace("meta", "cuda")
+        if str(kwargs.get("device")).startswith("cuda"):
+            kwargs["device"] = "meta"
+        return func(*args, **kwargs)
+
+
+@contextlib.contextmanager
+def everywhere(name: str, value: Any) -> Iterator[None]:
+    """Replaces a function in each of Megatron's modules that has imported it."""
+    with contextlib.ExitStack() as patches:
+        for title, module in list(sys.modules.items()):
+            if title.startswith("megatron.") and name in vars(module):
+                patches.enter_context(mock.patch.object(module, name, return_value=value))
+        yield
+
+
+def model_facts(args: Any, config: Any) -> dict[str, Any]:
+    pp, vpp = config.pipeline_model_parallel_size, config.virtual_pipeline_model_parallel_size
+    split = []
+    for chunk in range(pp * (vpp or 1)):
+        with (
+            mock.patch.object(parallel_state, "get_virtual_pipeline_model_parallel_world_size", return_value=vpp),
+            mock.patch.object(parallel_state, "get_pipeline_model_parallel_rank", return_value=chunk % pp),
+        ):
+            split.append(get_num_layers_to_build(config, chunk // pp if vpp else None, chunk % pp))
+    layers = range(config.num_layers)
+    pattern = config.moe_layer_freq
+    windowed = [is_layer_window_attention(config.window_size, config.window_attn_skip_freq, n + 1) for n in layers]
+    return {
+        "micro_batches": args.global_batch_size // args.micro_batch_size // args.data_parallel_size,
+        "stage_layers": split,
+        "kv_heads": config.num_query_groups,
+        "tied": not args.untie_embeddings_and_output_weights,
+        "dropout": max(config.hidden_dropout, config.attention_dropout),
+        "mlp_bias": config.add_bias_linear,
+        "moe_layers": pattern if isinstance(pattern, list) else [int(bool(config.num_moe_experts)) for _ in layers],
+        "windows": [config.window_size[0] + 1 if has_window else 0 for has_window in windowed],
+    }
+
+
+def plain_norm(_: Any, config: Any, hidden_size: int, **__: Any) -> torch.nn.Module:
+    norm = torch.nn.RMSNorm if config.normalization == "RMSNorm" else torch.nn.LayerNorm
+    return norm(hidden_size, device="meta")
+
+
+def wrapped_model(args: Any, launch: Launch) -> list[Any]:
+    vars(args).update(WITHOUT_KERNELS)
+    config = argument_utils.pretrain_cfg_container_from_args(args)
+    config.validate()
+    global_vars.set_run_config(config)
+    join_fake_world(launch)
+    with (
+        mock.patch.multiple(torch.cuda, Stream=mock.DEFAULT, Event=mock.DEFAULT, current_stream=mock.DEFAULT),
+        mock.patch("torch.cuda.device_count", return_value=launch.per_node),
+        mock.patch("torch.cuda.current_device", return_value="meta"),
+        mock.patch.object(initialize, "_set_random_seed"),
+        everywhere("get_cuda_rng_tracker", mock.MagicMock()),
+        everywhere("report_memory", None),
+        mock.patch.object(WrappedTorchNorm, "__new__", plain_norm),  # these two refuse SP and CP
+        mock.patch.object(DotProductAttention, "__init__", lambda self, *_, **__: torch.nn.Module.__init__(self)),
+        GpuOnMeta(),
+    ):
+        groups = initialize.initialize_megatron(training=True, allow_no_cuda=True, skip_dependency_compilation=True)
+        argument_utils.resolve_tokenizer_vocab_size(config)
+        model, _, _ = training.setup_model_and_optimizer(
+            ModelType.encoder_or_decoder,
+            cfg_container=config,
+            pg_collection=groups or ProcessGroupCollection.use_mpu_process_groups(),
+        )
+    return model
+
+
+def facts(launch: Launch) -> dict[str, Any]:
+    sys.argv = [launch.entry, *launch.words]
+    with everywhere("is_te_min_version", True), everywhere("get_device_arch_version", launch.expected["sm"]):
+        args = arguments.parse_and_validate_args()
+        args.apply_rope_fusion = args.moe_permute_fusion = False
+        found = model_facts(args, argument_utils.core_transformer_config_from_args(args))
+    chunks = unwrap_model(wrapped_model(args, launch))
+    pp, stage = args.pipeline_model_parallel_size, parallel_state.get_pipeline_model_parallel_rank()
+    found["stage_layers"][stage::pp] = [len(chunk.decoder.layers) for chunk in chunks]
+    found["dp"] = parallel_state.get_data_parallel_world_size()
+    found["etp"] = parallel_state.get_expert_tensor_parallel_world_size() if args.num_experts else 1
+    return found
