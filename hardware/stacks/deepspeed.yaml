@@ -3,6 +3,7 @@ title: DeepSpeed
 source: https://github.com/deepspeedai/DeepSpeed (runtime/engine.py, runtime/pipe/, runtime/zero/config.py)
 framework: deepspeed
 release: 0.20.3
+builds_mtp_layers: false  # its models are those of transformers
 
 defaults:
   grad_precision: bf16
@@ -30,7 +31,13 @@ rules:
     - {when: [ep, tp], excludes: [pp, cp, offload optimizer]}
     - {when: [ep, sharding zero3], excludes: [tp, cp]}
     - {when: offload optimizer, excludes: sharding none}
-    - {when: [sharding none, precision bf16], excludes: grad_precision fp32}
+    - {when: tp, excludes: cp, because: AutoTP cannot run on the mesh of sequence parallelism}
+    - {when: ep, excludes: expert_biases, because: AutoEP has no such experts}
+    - {when: cp, excludes: [unfused_attention, attention_sinks], because: Ulysses cannot wrap that attention}
+    # Without ZeRO, gradients are summed in the format of the weights.
+    - {when: [sharding none, precision bf16], needs: grad_precision bf16}
+    - {when: [sharding none, precision fp16], needs: grad_precision fp16}
+    - {when: [sharding none, grad_precision bf16/fp16], excludes: [precision fp32, precision tf32]}
     - {when: pp, ignores: dp_overlap}  # a pipeline reduces after its last backward pass
 
 runtime:

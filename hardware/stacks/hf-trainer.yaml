@@ -1,6 +1,7 @@
 name: hf-trainer
 title: Hugging Face Transformers' Trainer
 source: https://github.com/huggingface/transformers
+builds_mtp_layers: false
 
 defaults:
   grad_precision: fp32

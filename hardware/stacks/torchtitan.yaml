@@ -1,7 +1,7 @@
 name: torchtitan
 title: torchtitan (FSDP2, compiled)
 aliases: [titan]
-source: https://github.com/pytorch/torchtitan (config/configs.py, distributed/, models/common/decoder.py)
+source: https://github.com/pytorch/torchtitan (config/validation.py, training_engine.py, distributed/, models/common/decoder.py)
 framework: torchtitan
 release: 0.4.0
 
@@ -23,20 +23,24 @@ rules:
   sharding: [none, zero2, zero3]  # zero2 is FSDP that does not reshard after the forward pass
   recompute: [none, selective, full]
   offload: [none, optimizer]
-  cp_comm: [allgather]
-  precision: [bf16, fp32, tf32, fp8, mxfp8]
+  cp_comm: [allgather, a2a]
+  precision: [bf16, fp32, tf32, fp8, mxfp8]  # fp8 was last in 0.3, which such a plan is exported for
   switches: [sequence_parallel, tp_overlap, dp_overlap, cuda_graphs]
   allows: [hybrid_sharding, short_pipeline, uneven_ffn, unaligned_fp8]
   stage_split: any  # through module_fqns_per_model_part
   combinations:
     - {when: tp_overlap, needs: sequence_parallel}
-    - {when: pp, excludes: [tied_embeddings, cuda_graphs]}
-    - {when: mtp, excludes: [pp, cp]}
+    - {when: pp, excludes: [tied_embeddings, mtp]}
     - {when: schedule 1f1b, excludes: short_pipeline}
-    - {when: ep, excludes: cuda_graphs}
+    - {when: ep, excludes: cuda_graphs, because: the dispatcher waits for the host}
+    - {when: offload optimizer, excludes: [cuda_graphs, optimizer_precision bf16], because: the host takes the step}
+    - {when: [experts, architecture volta/ampere], excludes: cuda_graphs, because: grouped GEMMs wait for the host}
     - {when: dispatcher deepep, needs: ep}
     - {when: dispatcher deepep, excludes: [precision fp8, precision mxfp8]}
     - {when: sharding none, excludes: [cp, ep, offload optimizer]}
+    - {when: [cp, cp_comm allgather], needs: whole_attention_blocks, because: FlexAttention is split by blocks}
+    - {excludes: ep_below_tp, because: TP ranks hold different experts}
+    - {when: [cp, cp_comm a2a], excludes: attention_sinks, because: the sinks are not split with the heads}
 
 runtime:
   selective: matmuls
@@ -45,7 +49,6 @@ runtime:
   casts_weights: true
   keeps_gathered_inputs: true
   pipeline_keeps_gathered: true
-  reduces_replicas_each_pass: true
   offloads_parameters: true
   tp_overlap_buffers: 2
   launch_time: 40 us  # assumed: compiled code, which no measured run waited for

@@ -12,6 +12,7 @@ std::vector<Words> all_flags(const Draft& draft) {
   for (const std::string& variable : draft.environment) flags.push_back({variable});
   for (const FlagGroup& group : draft.groups)
     flags.insert(flags.end(), group.flags.begin(), group.flags.end());
+  for (const std::string& assignment : draft.assignments) flags.push_back({assignment + ";"});
   if (!draft.last_word.empty()) flags.push_back({draft.last_word});
   return flags;
 }
@@ -104,7 +105,9 @@ std::string changed_flags(const Launch& launch, const Change& change) {
   }
   if (!dropped.empty()) added.emplace_back(added.empty() ? "drop" : "and drop");
   added.insert(added.end(), dropped.begin(), dropped.end());
-  return fmt::format("{}", fmt::join(added, " "));
+  std::string text = fmt::format("{}", fmt::join(added, " "));
+  if (text.ends_with(';')) text.pop_back();  // after the last of a config function's assignments
+  return text;
 }
 
 }  // namespace

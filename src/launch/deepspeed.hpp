@@ -1,5 +1,5 @@
-// To and from DeepSpeed's JSON config. The model, the sequence length and recomputation live in the user's
-// code.
+// To and from DeepSpeed's JSON config. The model, the sequence length and recomputation live in the
+// training script.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,9 @@
 #include "draft.hpp"
 
 namespace meshplan {
+
+// A training script for the job, in Python.
+std::string deepspeed_trainer(const Job& job, const Layout& layout);
 
 std::optional<std::string> why_not_deepspeed(const Job& job);
 Draft deepspeed_draft(const Job& job, const Layout& layout);

@@ -1,4 +1,4 @@
-// A job and its layout as a DeepSpeed config, with what the user's own training script must then do.
+// A job and its layout as a DeepSpeed config, beside the script that trains with it.
 #include "deepspeed.hpp"
 
 namespace meshplan {
@@ -7,7 +7,14 @@ namespace {
 std::string deepspeed_config(const Job& job, const Layout& layout) {
   Words zero{fmt::format(R"("stage": {})", static_cast<int>(layout.sharding)),
              fmt::format(R"("overlap_comm": {})", layout.dp_overlap)};
-  if (layout.offload == Offload::kOptimizer)
+  const bool offloads = layout.offload == Offload::kOptimizer;
+  const Runtime& runtime = job.stack.runtime;
+  if (runtime.bucket_elements > 0) zero.push_back(fmt::format(R"("reduce_bucket_size": {:.0f})", runtime.bucket_elements));
+  // Stages 1 and 2 have no reduce-scatter. Reducing each slice to its owner moves as few bytes.
+  if (!runtime.zero2_all_reduces) zero.emplace_back(R"("use_multi_rank_bucket_allreduce": false)");
+  if (offloads && runtime.offloads_parameters && layout.sharding == Sharding::kZero3)
+    zero.emplace_back(R"("offload_param": {"device": "cpu", "pin_memory": true})");
+  if (offloads)
     zero.emplace_back(R"("offload_optimizer": {"device": "cpu", "pin_memory": true})");
   Words members{
       fmt::format(R"("train_batch_size": {})", job.global_batch),
@@ -21,33 +28,21 @@ std::string deepspeed_config(const Job& job, const Layout& layout) {
   if (layout.cp > 1) members.push_back(fmt::format(R"("sequence_parallel_size": {})", layout.cp));
   if (layout.ep > 1)
     members.push_back(fmt::format(R"("expert_parallel": {{"enabled": true, "autoep_size": {}}})", layout.ep));
-  if (layout.pp > 1) members.push_back(fmt::format(R"("pipeline": {{"stages": {}}})", layout.pp));
-  members.insert(members.end(), {R"("optimizer": {"type": "AdamW", "params": {"lr": 1e-4}})",
-                                 R"("gradient_clipping": 1.0)", R"("steps_per_print": 1)"});
-  return fmt::format("{{\n  {}\n}}\n", fmt::join(members, ",\n  "));
-}
-
-Words duties_of_the_script(const Job& job, const Layout& layout) {
-  const TrainingOptions& options = job.options;
-  Words duties{
-      fmt::format("DeepSpeed builds no model: $TRAIN_SCRIPT must, with sequences of {} tokens, {} attention, "
-                  "a {} loss and dropout {}.",
-                  job.seq_len, name_of(options.attention), name_of(options.loss), options.dropout)};
-  if (layout.recompute != Recompute::kNone)
-    duties.emplace_back("It must checkpoint the activations of every layer.");
   if (layout.pp > 1) {
-    duties.push_back(fmt::format("It must build a PipelineModule with num_stages={} and {} layers on them.",
-                                 layout.pp, setting_text(layout.stage_layers)));
+    members.push_back(fmt::format(
+        R"("pipeline": {{"stages": {}, "pipe_partitioned": false, "grad_partitioned": false}})", layout.pp));
   }
-  if (layout.cp > 1)
-    duties.push_back(fmt::format("It must set up Ulysses attention over {} GPUs.", layout.cp));
-  return duties;
+  // PyTorch's fused Adam needs no compiler on the nodes. The host's Adam is DeepSpeed's own.
+  members.push_back(fmt::format(R"("optimizer": {{"type": "AdamW", "params": {{"lr": 1e-4{}}}}})",
+                                offloads ? "" : R"(, "torch_adam": true, "fused": true)"));
+  members.emplace_back(R"("gradient_clipping": 1.0)");
+  return fmt::format("{{\n  {}\n}}\n", fmt::join(members, ",\n  "));
 }
 
 }  // namespace
 
 std::optional<std::string> why_not_deepspeed(const Job& job) {
-  if (job.options.optimizer_precision != Precision::kFp32) return "its Adam keeps fp32 moments";
+  if (job.options.optimizer_precision != Precision::kFp32) return "the exported optimizer keeps fp32 moments";
   return std::nullopt;
 }
 
@@ -55,8 +50,10 @@ Draft deepspeed_draft(const Job& job, const Layout& layout) {
   Draft draft{
       .config_name = "ds_config.json",
       .config_text = deepspeed_config(job, layout),
-      .entry = R"("${TRAIN_SCRIPT:-train.py}" --deepspeed --deepspeed_config "$CONFIG_DIR/ds_config.json")",
-      .caveats = duties_of_the_script(job, layout)};
+      .setup = {"cat > \"$CONFIG_DIR/train.py\" <<'END_OF_TRAINER'\n" + deepspeed_trainer(job, layout) +
+                "END_OF_TRAINER"},
+      .entry =
+          R"("${TRAIN_SCRIPT:-$CONFIG_DIR/train.py}" --deepspeed --deepspeed_config "$CONFIG_DIR/ds_config.json")"};
   Arguments arguments;
   add_deepspeed_config(parse_json(draft.config_text, draft.config_name), arguments, draft.reading.remarks);
   read_deepspeed_settings(arguments, job.gpus, draft.reading);

@@ -15,8 +15,6 @@ constexpr auto kDeepSpeedUnmodelled = std::to_array<Unmodelled>({
     {"lora", kOnlyAdapters, true},
     {"use_lora", kOnlyAdapters, true},
     {"use_peft", kOnlyAdapters, true},
-    {"zero_optimization.offload_param.device",
-     "weights are estimated on the GPU, so expect less memory and more time"},
     {"zero_optimization.zero_quantized", kZeroPlusPlus, true},
     {"activation_checkpointing.partition_activations", "splits saved inputs over TP, so expect less memory"},
     {"activation_checkpointing.cpu_checkpointing", "keeps saved inputs on the host, so expect less memory"},
@@ -28,7 +26,7 @@ constexpr auto kDeepSpeedUnmodelled = std::to_array<Unmodelled>({
 constexpr std::string_view kDeepSpeedHarmless =
     "optimizer. scheduler clipping print wall_clock loss_scale hysteresis scale_power bucket stage3_ "
     "contiguous "
-    "partitions reduce_scatter sub_group pin_memory log save output tensorboard wandb monitor profil "
+    "partitions _partitioned sub_group pin_memory log save output tensorboard wandb monitor profil "
     "deepspeed data "
     "learning_rate lr warmup weight_decay epochs eval report model_name seed checkpoint prescale untested "
     "auto_cast enabled";
@@ -69,6 +67,20 @@ void read_deepspeed_batch(Arguments& arguments, int dp, Reading& reading) {
   reading.set("global_batch", batch.value_or(product), where);
 }
 
+// Stages 1 and 2 all-reduce, unless the config has each slice sent to its owner alone.
+void read_zero_traffic(Arguments& arguments, bool offloads, Reading& reading) {
+  const auto decide = [&](const char* key, const auto& value) {
+    put_node(reading.runtime, Node::scalar(key, setting_text(value), {}));
+  };
+  const bool scatters = arguments.is_on("zero_optimization.reduce_scatter", true);
+  const bool all_reduces = arguments.is_on("zero_optimization.use_multi_rank_bucket_allreduce", true) || !scatters;
+  decide("zero1_all_reduces", all_reduces);
+  decide("zero2_all_reduces", all_reduces);
+  if (const std::optional<Node> bucket = arguments.value("zero_optimization.reduce_bucket_size"))
+    put_node(reading.runtime, Node::scalar("bucket_elements", bucket->text, bucket->where));
+  if (offloads) decide("offloads_parameters", arguments.text("zero_optimization.offload_param.device", "none") != "none");
+}
+
 void read_zero(Arguments& arguments, Reading& reading) {
   const std::optional<Node> given = arguments.value("zero_optimization.stage");
   const int stage = given ? given->as_int(0, 3) : 0;
@@ -83,6 +95,7 @@ void read_zero(Arguments& arguments, Reading& reading) {
       arguments.text(device_key, arguments.is_on("zero_optimization.cpu_offload") ? "cpu" : "none");
   reading.set("offload", device == "none" ? Offload::kNone : Offload::kOptimizer,
               arguments.where(device_key));
+  read_zero_traffic(arguments, device != "none", reading);
   if (device == "nvme")
     reading.remarks.unmodelled.push_back(
         arguments.remark(device_key, "NVMe is estimated as host memory, which is faster"));
@@ -94,8 +107,7 @@ void read_zero(Arguments& arguments, Reading& reading) {
 
 // Settings that cost little near their defaults, and are not modelled.
 void note_far_from_default(Arguments& arguments, Reading& reading) {
-  for (const auto& [name, usual] : {std::pair{"reduce_bucket_size", 5e8},
-                                    {"allgather_bucket_size", 5e8},
+  for (const auto& [name, usual] : {std::pair{"allgather_bucket_size", 5e8},
                                     {"stage3_prefetch_bucket_size", 5e8},
                                     {"stage3_max_live_parameters", 1e9},
                                     {"stage3_param_persistence_threshold", 1e6}}) {

@@ -84,9 +84,8 @@ std::optional<MeasuredSteps> steady_steps(const TrainingLog& log, const Job& job
   for (const StepReport& report : log.reports) {
     if (report.global_batch != 0 && report.global_batch != job.global_batch) continue;
     reports.push_back(report);
-    times.push_back(report.time > Seconds{}
-                        ? report.time
-                        : job.tokens_per_step() / job.gpus / report.tokens_per_s_per_gpu * kSecond);
+    const double tokens_per_s = report.tokens_per_s_per_gpu * job.gpus + report.samples_per_s * job.seq_len;
+    times.push_back(report.time > Seconds{} ? report.time : job.tokens_per_step() / tokens_per_s * kSecond);
   }
   if (reports.empty()) return std::nullopt;
   const auto skipped = static_cast<std::ptrdiff_t>(warm_up_reports(reports, times));

@@ -32,6 +32,7 @@ struct Draft {
   std::string entry;      // shell text: what torchrun starts
   std::string last_word;  // that must follow every flag
   Words caveats;
+  Words assignments;  // of a config function, for a framework that has no flags
   Reading reading;  // what diagnosing all this gives
 };
 

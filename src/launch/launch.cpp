@@ -43,6 +43,7 @@ class LaunchReader {
 
     Launch launch = at_the_logs_batch(settings);
     const Job& job = launch.resolved.job;
+    if (!reading_.runtime.children.empty()) update_runtime(launch.resolved.job.stack.runtime, reading_.runtime);
     launch.refusal = reading_.refusal;
     launch.older_release = reading_.older_release;
     launch.compile_flag = reading_.compile_flag;
@@ -125,7 +126,7 @@ class LaunchReader {
     if (!flavour)
       throw InputError({input_.path}, "does not say what the model's shape is; name it with --model");
     Model model = descriptors_.model(Node::scalar("model", *flavour, {}));
-    model.mtp_layers = 0;  // no flavour has them
+    model.mtp_layers = source_.arguments.integer("num_mtp_layers", 0).value_or(0);  // only if asked for
     return model;
   }
 

@@ -102,6 +102,21 @@ std::string path_argument(Arguments& arguments, std::initializer_list<const char
   return "";
 }
 
+// The module that --module names is one that the script writes, or a file beside it.
+void follow_config_function(const ShellScript& script, const Location& where, LaunchSource& source) {
+  const std::string name = source.arguments.text("config");
+  std::string module = source.arguments.text("module");
+  if (name.empty() || module.empty()) return;
+  for (const ShellCommand& document : script.documents) {
+    const std::string& text = document.words.front();
+    if (text.find("def " + name + "(") == std::string::npos) continue;
+    return read_config_function(spelled_out(text), {where.source, document.line}, source.arguments, source.remarks);
+  }
+  std::ranges::replace(module, '.', '/');
+  if (const auto path = named_file(where.source, module + ".py"))
+    read_config_function(read_text(*path, kMaxYamlBytes), {*path, 1}, source.arguments, source.remarks);
+}
+
 void complete_torchtitan(const ShellScript& script, const Words& words, const Location& where,
                          LaunchSource& source) {
   Arguments& arguments = source.arguments;
@@ -115,6 +130,7 @@ void complete_torchtitan(const ShellScript& script, const Words& words, const Lo
       arguments.add(lower_case(name), {name, {value}, where});
   }
   use_torchtitan_names(arguments);
+  follow_config_function(script, where, source);
   std::string file = path_argument(arguments, {"job.config_file"});
   if (file.empty()) file = script_variable(script, "CONFIG_FILE");
   if (file.empty()) return;
@@ -250,6 +266,11 @@ LaunchSource find_launch(const LaunchInput& input) {
       config.fail("is not a DeepSpeed config: it has no batch size and no zero_optimization");
     }
     add_deepspeed_config(config, source.arguments, source.remarks);
+    return source;
+  }
+  if (input.path.ends_with(".py") && input.text.find("torchtitan") != std::string::npos) {
+    source.framework = Framework::kTorchtitan;
+    read_config_function(input.text, {input.path, 1}, source.arguments, source.remarks);
     return source;
   }
   if (input.path.ends_with(".toml") || looks_like_toml(input.text)) {

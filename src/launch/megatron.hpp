@@ -14,7 +14,7 @@ inline bool uses_fsdp(const Layout& layout) { return layout.sharding >= Sharding
 inline constexpr const char* kMaxConnections = "CUDA_DEVICE_MAX_CONNECTIONS";
 inline bool wants_many_connections(const Layout& layout) { return uses_fsdp(layout) || layout.ep_overlap; }
 inline bool needs_one_connection(const Job& job, const Layout& layout) {
-  return !wants_many_connections(layout) && layout.tp * layout.cp > 1 && job.cluster.gpu.architecture != "blackwell";
+  return !wants_many_connections(layout) && layout.tp * layout.cp > 1 && !job.cluster.gpu.architecture.starts_with("blackwell");
 }
 
 // NVSwitches multicast from Hopper on. Without that, TP overlap must be told to do without.

@@ -34,6 +34,7 @@ std::string setting_text(const T& value) {
 struct Reading {
   Node said;     // by a flag
   Node implied;  // by the framework's defaults, where no flag speaks; a "# meshplan:" comment wins over these
+  Node runtime;  // facts of the stack's runtime that the launch's own settings decide
   Remarks remarks;
   bool older_release = false;          // whose rules are not the stack's
   std::optional<std::string> refusal;  // a rule of the framework's that the flags themselves break

@@ -1,20 +1,46 @@
-// A job and its layout as torchtitan's flags, with a config function for what has no flag.
+// A job and its layout for torchtitan. Release 0.3 takes flags, and a config function for what has no flag.
 #include "meshplan/core/arithmetic.hpp"
+#include "meshplan/launch/export.hpp"
 #include "torchtitan.hpp"
 
 namespace meshplan {
 namespace {
 
 constexpr std::string_view kJobModule =
-    R"("""What torchtitan has no flags for: the model, its quantisation and the loss."""
+    R"py("""What torchtitan has no flags for: the model, its quantisation, the loss and the data."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import torch
 from torchtitan.components import loss{more_components}
+from torchtitan.components.dataloader import BaseDataLoader
 from torchtitan.components.optimizer import default_adamw
-from torchtitan.hf_datasets.text_datasets import HuggingFaceTextDataLoader
+from torchtitan.components.tokenizer import BaseTokenizer
 from torchtitan.models import {family} as family
 from torchtitan.trainer import Trainer
+
+{tokenizer}
+class MadeUpData(BaseDataLoader):
+    """Random tokens. A sequence is one document, so attention spans it, as was estimated."""
+
+    @dataclass(kw_only=True, slots=True)
+    class Config(BaseDataLoader.Config):
+        pass
+
+    def __init__(self, config, *, dp_rank, seq_len, local_batch_size, **unused):
+        self.positions = torch.arange(seq_len).repeat(local_batch_size, 1)
+        self.generator = torch.Generator().manual_seed(dp_rank)
+
+    def __iter__(self):
+        while True:
+            tokens = torch.randint({vocab}, self.positions.shape, generator=self.generator)
+            yield {{"input": tokens, "positions": self.positions}}, tokens.roll(-1, 1)
+
+    def state_dict(self):
+        return {{}}
+
+    def load_state_dict(self, state_dict):
+        pass
 
 
 def planned() -> Trainer.Config:
@@ -25,17 +51,12 @@ def planned() -> Trainer.Config:
         model_spec=spec,
         loss={loss},
         optimizer=default_adamw(lr=1e-4),
-        dataloader=HuggingFaceTextDataLoader.Config(dataset="c4"),
+        hf_assets_path=".",
+        tokenizer=NoTokenizer.Config(),
+        dataloader=MadeUpData.Config(),
     )
 {stages}    return config
-)";
-
-constexpr std::string_view kExplicitStages = R"(    names = (f"layers.{{i}}" for i in range({}))
-    stages = [[next(names) for _ in range(count)] for count in [{}]]
-    stages[0].insert(0, "tok_embeddings")
-    stages[-1] += ["norm", "lm_head"]
-    config.parallelism.module_fqns_per_model_part = stages
-)";
+)py";
 
 std::string converter_code(const Job& job) {
   if (!is_quantised(job.precision)) return "";
@@ -64,21 +85,6 @@ std::string loss_code(const Job& job) {
                                             : plain;
 }
 
-// False if torchtitan's own way of splitting cannot give the layout's.
-bool add_torchtitan_split(const Job& job, const Layout& layout, FlagGroup& flags) {
-  for (const auto& [first, last] : {std::pair{1, 1}, {0, 0}, {0, 1}, {1, 0}, {1, 2}, {2, 2}}) {
-    const int counted = job.model.layers + first + last;
-    const int per_stage = ceil_div(counted, layout.chunks());
-    if (torchtitan_split(job.model.layers, layout.chunks(), first, last) != layout.stage_layers) continue;
-    if (layout.vpp > 2 && ceil_div(counted, per_stage) != layout.chunks()) continue;
-    flags.add("--parallelism.pipeline_parallel_first_stage_less_layers", first);
-    flags.add("--parallelism.pipeline_parallel_last_stage_less_layers", last);
-    if (layout.vpp > 2) flags.add("--parallelism.pipeline_parallel_layers_per_stage", per_stage);
-    return true;
-  }
-  return false;
-}
-
 FlagGroup torchtitan_parallel_flags(const Job& job, const Layout& layout) {
   FlagGroup flags{"PARALLEL_ARGS"};
   flags.add("--training.seq_len", job.seq_len);
@@ -99,9 +105,13 @@ FlagGroup torchtitan_parallel_flags(const Job& job, const Layout& layout) {
   if (job.model.has_experts()) flags.add("--parallelism.expert_parallel_degree", layout.ep);
   flags.add("--parallelism.pipeline_parallel_degree", layout.pp);
   if (layout.pp > 1) {
-    constexpr EnumMap<Schedule, const char*> kSchedules{{"GPipe", "1F1B", "Interleaved1F1B"}};
-    flags.add("--parallelism.pipeline_parallel_schedule", kSchedules[layout.schedule]);
+    flags.add("--parallelism.pipeline_parallel_schedule", kTorchtitanSchedules[layout.schedule]);
     flags.add("--parallelism.pipeline_parallel_microbatch_size", layout.micro_batch);
+  }
+  if (const std::optional<OwnSplit> split = layout.pp > 1 ? as_own_split(job, layout) : std::nullopt) {
+    flags.add("--parallelism.pipeline_parallel_first_stage_less_layers", split->first);
+    flags.add("--parallelism.pipeline_parallel_last_stage_less_layers", split->last);
+    if (layout.vpp > 2) flags.add("--parallelism.pipeline_parallel_layers_per_stage", split->per_stage);
   }
   return flags;
 }
@@ -120,55 +130,91 @@ FlagGroup torchtitan_kernel_flags(const Job& job, const Layout& layout) {
   return flags;
 }
 
+Draft torchtitan_flags_draft(const Job& job, const Layout& layout) {
+  Draft draft{.entry = "-m torchtitan.train --module meshplan_job --config planned"};
+  draft.groups = {torchtitan_parallel_flags(job, layout),
+                  torchtitan_kernel_flags(job, layout),
+                  {"RUN_ARGS",
+                   "Yours to replace: data, optimizer and checkpoints. As it is, it times 50 steps on made-up tokens.",
+                   {{"--training.steps", "50"}, {"--metrics.log_freq", "1"}}}};
+  draft.last_word = fmt::format("activation-checkpoint:{}", name_of(layout.recompute));
+  const TorchtitanModel model = torchtitan_model(job, layout);
+  const bool split_by_flags = layout.pp == 1 || as_own_split(job, layout);
+  draft.config_text = fmt::format(
+      kJobModule, fmt::arg("more_components", is_quantised(job.precision) ? ", quantization" : ""),
+      fmt::arg("family", model.family), fmt::arg("model", model.code), fmt::arg("seq_len", job.seq_len),
+      fmt::arg("tokenizer", kNoTokenizer), fmt::arg("vocab", job.model.vocab),
+      fmt::arg("converters", converter_code(job)), fmt::arg("loss", loss_code(job)),
+      fmt::arg("stages", split_by_flags ? ""
+                                        : fmt::format("    config.parallelism.module_fqns_per_model_part = {}\n", listed_stages(layout))));
+  return draft;
+}
+
+// What a plain `pip install torch torchtitan` lacks.
+Words packages_needed(const Job& job, const Layout& layout) {
+  Words notes;
+  if (is_quantised(job.precision)) notes.emplace_back("Quantised training needs torchao.");
+  if (layout.dispatcher == Dispatcher::kDeepEp) notes.emplace_back("The dispatcher needs DeepEP.");
+  const std::string_view backend = torchtitan_attention(job, layout);
+  if (backend != "flex" && has_newer_flash(job)) {
+    const bool third = backend == "varlen" && job.cluster.gpu.architecture == "hopper";
+    notes.push_back(fmt::format("Attention needs FlashAttention {}; --attention flash2 plans with PyTorch's own.",
+                                third ? 3 : 4));
+  }
+  return notes;
+}
+
 }  // namespace
 
+std::optional<OwnSplit> as_own_split(const Job& job, const Layout& layout) {
+  for (const auto& [first, last] : {std::pair{1, 1}, {0, 0}, {0, 1}, {1, 0}, {1, 2}, {2, 2}}) {
+    const int counted = job.model.layers + first + last;
+    const int per_stage = ceil_div(counted, layout.chunks());
+    if (torchtitan_split(job.model.layers, layout.chunks(), first, last) != layout.stage_layers) continue;
+    if (layout.vpp <= 2 || ceil_div(counted, per_stage) == layout.chunks()) return OwnSplit{first, last, per_stage};
+  }
+  return std::nullopt;
+}
+
+std::string listed_stages(const Layout& layout) {
+  std::string stages;
+  int layer = 0;
+  for (int chunk = 0; chunk < layout.chunks(); ++chunk) {
+    Words names;
+    if (chunk == 0) names.emplace_back(R"("tok_embeddings")");
+    for (int i = 0; i < layout.stage_layers[chunk]; ++i) names.push_back(fmt::format(R"("layers.{}")", layer++));
+    if (chunk + 1 == layout.chunks()) names.emplace_back(R"("norm", "lm_head")");
+    stages += fmt::format("        [{}],\n", fmt::join(names, ", "));
+  }
+  return "[\n" + stages + "    ]";
+}
+
+// The stack takes these, since other releases and forks run them.
 std::optional<std::string> why_not_torchtitan(const Job& job) {
-  const TrainingOptions& options = job.options;
-  if (options.dropout > 0) return "its models have no dropout";
-  if (options.attention == AttentionKernel::kUnfused) return "it has no unfused attention";
-  if (options.grad_precision != Precision::kFp32) return "it reduces gradients in fp32";
-  if (options.optimizer_precision == Precision::kFp16) return "it keeps Adam's moments in fp32 or bf16";
-  if (options.loss == Loss::kChunked && job.model.mtp_layers > 0)
-    return "its multi-token prediction has no chunked loss";
+  const bool older = is_release(job.stack, "0.3");
+  if (job.precision == Precision::kFp8 && !older) return "fp8 was last in release 0.3; give --release 0.3";
+  if (job.options.dropout > 0) return "its models have no dropout";
+  if (job.options.attention == AttentionKernel::kUnfused) return "its models have no unfused attention";
+  if (job.options.grad_precision == Precision::kFp16 || job.options.optimizer_precision == Precision::kFp16)
+    return "it keeps nothing in fp16";
+  if (job.options.fp8_param_gather) return "only its releases of 2025 had fp8_param_gather";
+  if (job.options.grad_precision == Precision::kBf16 && older) return "release 0.3 reduces gradients in fp32";
   return why_no_torchtitan_model(job.model);
 }
 
 Draft torchtitan_draft(const Job& job, const Layout& layout) {
-  Draft draft{.config_name = "meshplan_job.py",
-              .setup = {R"(export PYTHONPATH="$CONFIG_DIR${PYTHONPATH:+:$PYTHONPATH}")"},
-              .entry = R"(-m torchtitan.train --module meshplan_job --config planned \)"
-                       "\n"
-                       R"(  --hf_assets_path "${HF_ASSETS_PATH:-./assets/hf}")"};
-  FlagGroup parallel = torchtitan_parallel_flags(job, layout);
-  const bool split_by_flags = layout.pp == 1 || add_torchtitan_split(job, layout, parallel);
-  draft.groups = {
-      parallel,
-      torchtitan_kernel_flags(job, layout),
-      {"RUN_ARGS",
-       "Yours to replace: data, optimizer and checkpoints. As it is, it times 50 steps on C4, with the\n"
-       "tokenizer in $HF_ASSETS_PATH.",
-       {{"--training.steps", "50"}, {"--metrics.log_freq", "1"}}}};
-  draft.last_word = fmt::format("activation-checkpoint:{}", name_of(layout.recompute));
-
-  const TorchtitanModel model = torchtitan_model(job, layout);
-  draft.config_text = fmt::format(
-      kJobModule, fmt::arg("more_components", is_quantised(job.precision) ? ", quantization" : ""),
-      fmt::arg("family", model.family), fmt::arg("model", model.code), fmt::arg("seq_len", job.seq_len),
-      fmt::arg("converters", converter_code(job)), fmt::arg("loss", loss_code(job)),
-      fmt::arg("stages", split_by_flags ? ""
-                                        : fmt::format(kExplicitStages, job.model.layers,
-                                                      fmt::join(layout.stage_layers, ", "))));
-
-  if (is_quantised(job.precision)) draft.caveats.emplace_back("Quantised training needs torchao.");
-  if (job.options.attention == AttentionKernel::kFlash2)
-    draft.caveats.emplace_back("It will run FlexAttention, not flash2.");
-  if (is_quantised(job.precision) && job.options.fp8_param_gather) {
-    draft.caveats.emplace_back("This release gathers weights in BF16, whatever fp8_param_gather says.");
-  }
+  Draft draft = is_release(job.stack, "0.3") ? torchtitan_flags_draft(job, layout)
+                                             : torchtitan_function_draft(job, layout);
+  draft.config_name = "meshplan_job.py";
+  draft.setup = {R"(export PYTHONPATH="$CONFIG_DIR${PYTHONPATH:+:$PYTHONPATH}")"};
+  draft.caveats = packages_needed(job, layout);
   Arguments arguments = arguments_of(draft.groups);
   arguments.add("module", {"--module", {"meshplan_job"}});
-  arguments.add("activation_checkpoint.mode", {draft.last_word, {setting_text(layout.recompute)}});
+  if (!draft.last_word.empty())
+    arguments.add("activation_checkpoint.mode", {draft.last_word, {setting_text(layout.recompute)}});
+  arguments.add("config", {"--config", {"planned"}});
   use_torchtitan_names(arguments);
+  read_config_function(draft.config_text, {draft.config_name, 1}, arguments, draft.reading.remarks);
   read_torchtitan_settings(arguments, job.model, job.gpus, draft.reading);
   return draft;
 }

@@ -16,6 +16,8 @@ constexpr auto kTorchtitanUnmodelled = std::to_array<Unmodelled>({
     {"parallelism.pipeline_parallel_schedule_csv", "the schedule in that file is not read"},
     {"optimizer.early_step_in_backward", "gradients are freed early, so expect less memory"},
     {"fault_tolerance.enable", "replicas then talk through torchft"},
+    {"dist_moe", "its fused experts are estimated as the ordinary ones"},
+    {"parallelism.fsdp_defer_gradient_reduction", "whole gradients are kept between micro-batches, so expect more memory"},
     {"override", "replaces parts of the model"},
     {"debug.deterministic", "deterministic kernels are slower"},
     {"training.deterministic", "deterministic kernels are slower"},
@@ -25,15 +27,17 @@ constexpr std::string_view kTorchtitanHarmless =
     "job. profil metrics. lr_scheduler optimizer. checkpoint. comm. valid dataset dataloader tokenizer "
     "assets "
     "steps max_norm seed gc_ dump_folder debug. float8. quantize. mx. memory_estimation module config reduce "
-    "norm_type";
+    "norm_type model.name model.flavor num_mtp_layers output_dir resume_step comm_backend";
 
 class TorchtitanReader {
  public:
   TorchtitanReader(Arguments& arguments, const Model& model, Reading& reading)
-      : arguments_(arguments), model_(model), reading_(reading), is_current_(arguments.has("module")) {}
+      : arguments_(arguments), model_(model), reading_(reading), is_current_(arguments.has("module")),
+        only_functions_(is_function_release(arguments)) {}
 
   void read(int gpus) {
     reading_.older_release = !is_current_;
+    reading_.set("stack", only_functions_ ? "torchtitan" : "torchtitan-0.3");
     const int tp = degree("tp", "tensor");
     const int cp = degree("cp", "context");
     const int pp = degree("pp", "pipeline");
@@ -47,6 +51,7 @@ class TorchtitanReader {
     read_recompute(most_layers);
     read_precision();
     read_switches();
+    read_compiler();
     for (const auto& [name, entry] : arguments_.entries()) {
       if (pp == 1 && name.starts_with("parallelism.pipeline_parallel")) arguments_.is_on(name);
     }
@@ -80,7 +85,9 @@ class TorchtitanReader {
           policy_key,
           "a pipeline that keeps its weights gathered is estimated, so expect less memory and more time");
     const int group = dp / replicate * cp;
-    if (group == 1 && replicate > 1) return reading_.set("sharding", Sharding::kNone);
+    // Release 0.4 has no DDP: what stands for it is FSDP over one rank that keeps its weights gathered.
+    if (group == 1 && (only_functions_ ? policy == "never" : replicate > 1))
+      return reading_.set("sharding", Sharding::kNone);
     reading_.set("sharding", policy == "never" ? Sharding::kZero2 : Sharding::kZero3,
                  arguments_.where(policy_key));
     if (replicate > 1) reading_.set("shard_group", group, arguments_.where(replicate_key));
@@ -101,9 +108,10 @@ class TorchtitanReader {
     const std::string token_key = "training.num_tokens_per_microbatch_per_dp_rank";
     const Location where =
         arguments_.where(arguments_.has(token_key) ? token_key : "training.local_batch_size");
-    int local = sequences("training.local_batch_size", token_key, seq_len).value_or(8);
+    int local = sequences("training.local_batch_size", token_key, seq_len)
+                    .value_or(only_functions_ && arguments_.text("config").empty() ? std::max(1, 16384 / seq_len) : 8);
     int micro_batch = local;
-    if (pp > 1 && arguments_.has(token_key)) {
+    if (pp > 1 && (arguments_.has(token_key) || only_functions_)) {
       local =
           checked_product(local, arguments_.integer("parallelism.num_pp_microbatches").value_or(1), 1, where);
     } else if (pp > 1) {
@@ -137,7 +145,8 @@ class TorchtitanReader {
     const std::optional<int> per_stage = arguments_.integer(prefix + "layers_per_stage");
     const auto chunks = per_stage ? ceil_div(std::int64_t{model_.layers} + first + last, *per_stage)
                                   : std::int64_t{pp} * (one_chunk ? 1 : 2);
-    std::vector<int> counts = listed_stages();
+    arguments_.rename(prefix + "module_fqns_per_model_part", "parallelism.module_fqns_per_model_part");
+    std::vector<int> counts = stages_in_list();
     Location where = arguments_.where("parallelism.module_fqns_per_model_part");
     if (counts.empty()) {
       counts = torchtitan_split(model_.layers, static_cast<int>(std::min<std::int64_t>(chunks, 1 << 20)),
@@ -154,8 +163,8 @@ class TorchtitanReader {
     return std::ranges::max(counts);
   }
 
-  // From a TOML file's list of lists, in which "]" ends each stage.
-  std::vector<int> listed_stages() {
+  // From a list of lists, in which "]" ends each stage.
+  std::vector<int> stages_in_list() {
     const std::string key = "parallelism.module_fqns_per_model_part";
     if (!arguments_.is_on(key)) return {};
     std::vector<int> counts;
@@ -172,7 +181,14 @@ class TorchtitanReader {
 
   void read_recompute(int most_layers) {
     const std::string key = "activation_checkpoint.mode";
-    const std::string mode = argument_name(arguments_.text(key, "selective"));
+    const std::string mode = argument_name(arguments_.text(key, only_functions_ ? "default" : "selective"));
+    if (mode == "default") {
+      reading_.set("recompute", Recompute::kNone, arguments_.where(key));
+      reading_.remarks.unmodelled.push_back(
+          {arguments_.where(key), "DefaultActivationRematConfig",
+           "keeps what every GEMM gives, and is estimated as no recomputation, so expect less memory"});
+      return;
+    }
     const std::string option =
         arguments_.text("activation_checkpoint.selective_ac_option", is_current_ ? "op" : "2");
     const std::int64_t every = mode == "selective" ? parse_integer(option).value_or(0) : 0;  // n-th layer
@@ -191,13 +207,15 @@ class TorchtitanReader {
     for (const std::string& converter : arguments_.list("model.converters")) {
       if (converter.ends_with("float8")) precision = Precision::kFp8;
       if (converter.ends_with("mx") || converter.ends_with("mxfp8")) precision = Precision::kMxfp8;
+      if (converter == "nvfp4") unmodelled("model.converters", "NVFP4 is estimated as BF16, which is slower");
       if (converter.find("lora") != std::string::npos)
         unmodelled("model.converters", std::string(kTorchtitanUnmodelled[0].effect));
     }
     reading_.set("precision", precision);  // a config function may quantise, which no flag shows
     reading_.copy_switch("fp8_param_gather", arguments_, "float8.enable_fsdp_float8_all_gather");
     const bool all_bf16 = arguments_.text("training.dtype") == "bfloat16";
-    const bool bf16_moments = arguments_.text("optimizer.implementation") == "fused_opt_states_bf16";
+    const bool bf16_moments = arguments_.text("optimizer.implementation") == "fused_opt_states_bf16" ||
+                              arguments_.text("moment_dtype") == "bfloat16";
     const bool bf16_gradients = arguments_.text("training.mixed_precision_reduce") == "bfloat16";
     reading_.set("grad_precision", all_bf16 || bf16_gradients ? Precision::kBf16 : Precision::kFp32);
     reading_.set("optimizer_precision", all_bf16 || bf16_moments ? Precision::kBf16 : Precision::kFp32);
@@ -215,12 +233,26 @@ class TorchtitanReader {
                  arguments_.is_on("training.enable_cpu_offload") ? Offload::kOptimizer : Offload::kNone);
     const bool ring = arguments_.text("parallelism.context_parallel_rotate_method") == "alltoall";
     reading_.set("cp_comm", ring ? CpComm::kRing : CpComm::kAllGather);
+    if (arguments_.is_on("ulysses")) reading_.set("cp_comm", CpComm::kAllToAll, arguments_.where("ulysses"));
     reading_.set("dp_overlap", true);
     reading_.set("ep_overlap", false);
-    reading_.set("dispatcher", Dispatcher::kAllToAll);
-    reading_.set("attention", AttentionKernel::kFlash);
+    const bool deep = is_among(arguments_.text("moe_comm_backend"), {"deepep", "hybridep"});
+    reading_.set("dispatcher", deep ? Dispatcher::kDeepEp : Dispatcher::kAllToAll);
+    const bool triton = arguments_.text("attn_backend") == "flex" && only_functions_;
+    reading_.set("attention", triton ? AttentionKernel::kFlash2 : AttentionKernel::kFlash);
     reading_.set("dropout", 0);
+  }
 
+  // Release 0.4 compiles the loss and the layers' cheap parts unless told not to.
+  void read_compiled_regions() {
+    const Words regions = arguments_.list("local_compile_regions");
+    const bool fused = !arguments_.has("local_compile_regions") || std::ranges::count(regions, "loss") > 0;
+    const Loss whole = fused ? Loss::kFused : Loss::kPlain;
+    reading_.set("loss", arguments_.text("loss") == "chunked" ? Loss::kChunked : whole);
+  }
+
+  void read_compiler() {
+    if (only_functions_) return read_compiled_regions();
     const Words parts = arguments_.list("compile.components");
     const auto compiles = [&](const char* part) {
       return arguments_.is_on("compile.enable") &&
@@ -246,6 +278,7 @@ class TorchtitanReader {
   const Model& model_;
   Reading& reading_;
   bool is_current_;  // a release that has config functions, not TOML files
+  bool only_functions_;
 };
 
 }  // namespace
@@ -271,6 +304,13 @@ void use_torchtitan_names(Arguments& arguments) {
         {"quantize.linear.float8.enable_fsdp_float8_all_gather", "float8.enable_fsdp_float8_all_gather"}}) {
     arguments.rename(from, to);
   }
+}
+
+bool is_function_release(Arguments& arguments) {
+  const bool has_flags = std::ranges::any_of(arguments.entries(), [](const auto& entry) {
+    return entry.second.spelling.starts_with("--") && entry.second.spelling.find('.') != std::string::npos;
+  });
+  return (arguments.is_on("release") || arguments.text("module").starts_with("torchtitan_recipes")) && !has_flags;
 }
 
 int torchtitan_gpus(Arguments& arguments, std::string_view log) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "meshplan/input/text.hpp"
+#include "meshplan/launch/export.hpp"
 #include "torchtitan.hpp"
 
 namespace meshplan {
@@ -62,6 +63,12 @@ std::string recipe_name(std::string_view family, std::string_view flavour) {
   return name;
 }
 
+// Release 0.4 trains a flavour on the longest sequence that it has, unless told otherwise.
+Arguments::Entry longest_sequence(const Flavour& flavour, const Location& where) {
+  const char* length = flavour.family == "deepseek_v3" ? "16384" : "131072";
+  return {"--config", {flavour.family == "qwen3" ? "40960" : length}, where};
+}
+
 const Flavour* flavour_of(const Model& model) {
   const auto* found = std::ranges::find(kFlavours, model.reference, &Flavour::model);
   return found == kFlavours.end() ? nullptr : found;
@@ -109,8 +116,7 @@ Builder deepseek_builder(const Model& model) {
         {"router_top_k", model.top_k}}) {
     builder.pass(name, value);
   }
-  builder.arguments.insert(builder.arguments.end(), {"mscale=1.0", R"(router_score_func="sigmoid")",
-                                                     "non_blocking_capacity_factor=None"});
+  builder.pass("mscale", "1.0");
   return builder;
 }
 
@@ -138,16 +144,14 @@ Builder builder_for(const Model& model) {
 }
 
 constexpr std::string_view kReshapedModel =
-    R"(    # RoPE and the initialisation are those of the {base} flavour; the shape is the plan's.
-    spec = family.model_registry("{base}")
-    base = spec.model
-    layers = family.{function}(
+    R"(    # The initialisation is that of the {base} flavour; the shape is the plan's.
+{start}    layers = {module}.{function}(
         n_layers={layers},
         dim={hidden},
         {arguments},
         rope=replace(base.layers[0].attention.rope, dim={rope_dim}),
     )
-    spec.model = replace(
+    {result} = replace(
         base,
         dim={hidden},
         vocab_size={vocab},
@@ -157,6 +161,51 @@ constexpr std::string_view kReshapedModel =
         layers=layers,
     )
 )";
+
+// How a release's Python names the same things.
+struct Dialect {
+  bool flags = false;  // release 0.3
+  std::string_view module;
+  std::string_view result;
+};
+
+// Release 0.4's build_model_config refuses a sequence longer than the flavour was published for.
+std::string flavour_code(const Job& job, const Dialect& dialect, std::string_view name, const Words& arguments) {
+  if (dialect.flags)
+    return fmt::format("    spec = family.model_registry(\"{}\", {})\n", name, fmt::join(arguments, ", "));
+  return fmt::format(
+      "    model = flavors.MODEL_FLAVORS[\"{}\"][0]({}, seq_len={}, parallelism=parallelism)\n", name,
+      fmt::join(arguments, ", "), job.seq_len);
+}
+
+std::string reshaped_code(const Job& job, const Dialect& dialect, Builder builder, const Words& backends) {
+  const Model& model = job.model;
+  builder.arguments.insert(builder.arguments.end(), backends.begin(), backends.end());
+  const std::string sp = dialect.flags ? "" : "enable_sp=parallelism.enable_sequence_parallel";
+  if (!dialect.flags) builder.arguments.push_back(sp);
+  if (!dialect.flags && model.has_experts()) builder.pass("enable_ep", "parallelism.expert_parallel_degree > 1");
+  if (model.has_mla() && model.expert_groups > 0) {
+    builder.pass("router_num_expert_groups", model.expert_groups);
+    builder.pass("router_num_limited_groups", model.groups_per_token);
+  }
+  if (model.has_mla()) {
+    builder.pass("router_score_func", dialect.flags ? R"("sigmoid")" : "flavors.Sigmoid.Config()");
+    if (dialect.flags) builder.pass("non_blocking_capacity_factor", "None");
+  }
+  std::string code = fmt::format(
+      kReshapedModel, fmt::arg("base", builder.base),
+      fmt::arg("start", flavour_code(job, dialect, builder.base, {backends.front()}) +
+                            fmt::format("    base = {}\n", dialect.result)),
+      fmt::arg("module", dialect.module), fmt::arg("result", dialect.result),
+      fmt::arg("function", builder.function), fmt::arg("layers", model.layers), fmt::arg("hidden", model.hidden),
+      fmt::arg("vocab", model.vocab), fmt::arg("rope_dim", model.has_mla() ? model.qk_rope_dim : model.head_dim),
+      fmt::arg("arguments", fmt::format("{}", fmt::join(builder.arguments, ",\n        "))));
+  if (model.mtp_layers > 0) {
+    code += fmt::format("    {}.mtp_layers = {}._build_mtp_layers(layers[-1], dim={}, num_mtp_layers={}{})\n",
+                        dialect.result, dialect.module, model.hidden, model.mtp_layers, sp.empty() ? "" : ", " + sp);
+  }
+  return code;
+}
 
 }  // namespace
 
@@ -193,31 +242,32 @@ std::optional<std::string> why_no_torchtitan_model(const Model& model) {
   return std::nullopt;
 }
 
+// "varlen" is FlashAttention. "flex" is PyTorch's Triton kernel, which is taken to be as fast as FlashAttention 2.
+std::string_view torchtitan_attention(const Job& job, const Layout& layout) {
+  const bool newer = has_newer_flash(job);
+  if (unquantised(job.precision) != Precision::kBf16) return "flex";
+  if (job.options.attention == AttentionKernel::kFlash2 && newer) return "flex";
+  if (layout.cp > 1 && layout.cp_comm == CpComm::kAllGather) return newer ? "flex_flash" : "flex";
+  // Release 0.3 cannot capture "varlen" in a graph, and FlashAttention 2 takes no values narrower than the keys.
+  if (layout.cuda_graphs && is_release(job.stack, "0.3")) return newer ? "flex_flash" : "flex";
+  return job.model.has_mla() && !newer ? "flex" : "varlen";
+}
+
 TorchtitanModel torchtitan_model(const Job& job, const Layout& layout) {
   const Model& model = job.model;
-  Words backends{R"(attn_backend="flex")"};
-  if (model.has_experts()) {
+  const Dialect dialect =
+      is_release(job.stack, "0.3") ? Dialect{true, "family", "spec.model"} : Dialect{false, "flavors", "model"};
+  Words backends{fmt::format(R"(attn_backend="{}")", torchtitan_attention(job, layout))};
+  if (model.has_experts() && dialect.flags) {
     backends.push_back(fmt::format(R"(moe_comm_backend="{}")",
                                    layout.dispatcher == Dispatcher::kDeepEp ? "deepep" : "standard"));
   }
   if (const Flavour* flavour = flavour_of(model)) {
     if (model.mtp_layers > 0) backends.push_back(fmt::format("num_mtp_layers={}", model.mtp_layers));
-    return {std::string(flavour->family), fmt::format("    spec = family.model_registry(\"{}\", {})\n",
-                                                      flavour->name, fmt::join(backends, ", "))};
+    return {std::string(flavour->family), flavour_code(job, dialect, flavour->name, backends)};
   }
-  Builder builder = builder_for(model);
-  builder.arguments.insert(builder.arguments.end(), backends.begin(), backends.end());
-  std::string code = fmt::format(
-      kReshapedModel, fmt::arg("base", builder.base), fmt::arg("function", builder.function),
-      fmt::arg("layers", model.layers), fmt::arg("hidden", model.hidden), fmt::arg("vocab", model.vocab),
-      fmt::arg("rope_dim", model.has_mla() ? model.qk_rope_dim : model.head_dim),
-      fmt::arg("arguments", fmt::format("{}", fmt::join(builder.arguments, ",\n        "))));
-  if (model.mtp_layers > 0) {
-    code += fmt::format(
-        "    spec.model.mtp_layers = family._build_mtp_layers(layers[-1], dim={}, num_mtp_layers={})\n",
-        model.hidden, model.mtp_layers);
-  }
-  return {builder.family, code};
+  const Builder builder = builder_for(model);
+  return {builder.family, reshaped_code(job, dialect, builder, backends)};
 }
 
 std::optional<std::string> read_torchtitan_model(Arguments& arguments, Remarks& remarks) {
@@ -226,21 +276,27 @@ std::optional<std::string> read_torchtitan_model(Arguments& arguments, Remarks& 
       recipe_name(arguments.text("model.name", "llama3"), arguments.text("model.flavor"));
   for (const Flavour& flavour : kFlavours) {
     const std::string name = recipe_name(flavour.family, flavour.name);
-    if (name == wanted) return std::string(flavour.model);
+    if (name == wanted && !config.starts_with(name)) {
+      if (is_function_release(arguments) && !arguments.has("training.seq_len"))
+        arguments.add("training.seq_len", longest_sequence(flavour, arguments.where("model.flavor")));
+      return std::string(flavour.model);
+    }
     if (!config.starts_with(name) || flavour.recipe.empty()) continue;
     Arguments recipe;
     const Location where = arguments.where("config");
     recipe.add("loss", {"--config", {"chunked"}, where});
     for (const std::string_view setting : split(flavour.recipe, ' ')) {
       const std::vector<std::string_view> parts = split(setting, '=');
+      if (is_function_release(arguments) && parts[0].starts_with("compile.")) continue;
       recipe.add(std::string(parts[0]), {"--config", {std::string(parts[1])}, where});
     }
+    if (is_function_release(arguments)) recipe.add("training.seq_len", longest_sequence(flavour, where));
     const std::string variant = config.substr(name.size());
     if (variant == "_float8" || variant == "_mxfp8") {
       recipe.add("model.converters", {"--config", {variant.substr(1)}, where});
     } else if (!variant.empty()) {
       remarks.unresolved.push_back(
-          arguments.remark("config", fmt::format("is Python, and is not read; {} is assumed", name)));
+          arguments.remark("config", fmt::format("is a recipe that is not known here; {} is assumed", name)));
     }
     arguments.fill_from(recipe);
     for (const auto& [key, entry] : recipe.entries())
@@ -249,7 +305,7 @@ std::optional<std::string> read_torchtitan_model(Arguments& arguments, Remarks& 
   }
   if (!config.empty() && arguments.text("module") != "meshplan_job") {
     remarks.unresolved.push_back(arguments.remark(
-        "config", "is Python, and is not read; what the flags leave out takes torchtitan's defaults"));
+        "config", "is in a module that is not here; what is left out takes torchtitan's defaults"));
   }
   return std::nullopt;
 }

@@ -52,6 +52,13 @@ TEST_CASE("a log gives its ranks, nodes, device and out-of-place times") {
   CHECK(cluster_reference(run, nullptr).text == "dgx-h200");
 }
 
+TEST_CASE("the host's time is not the collective's") {
+  const CollectiveRun run =
+      only_run(device_lines(8, 8) + "# size count type redop root cputime algbw busbw #wrong cputime algbw busbw #wrong\n" +
+               "1200000000 300000000 float sum -1 9.5 200.00 350.00 0 9.4 200.00 350.00 0\n");
+  CHECK(run.time.value_or(Seconds{}) / kMillisecond == doctest::Approx(6));
+}
+
 TEST_CASE("the figures tell the operation") {
   const auto op_of = [](int ranks, const std::string& row) {
     return only_run(device_lines(ranks, 8) + kNcclHeader + row).op;

@@ -219,7 +219,7 @@ TEST_CASE("a torchtitan TOML file") {
   const Launch launch = launch_of(kTitanToml);
   const Job& job = launch.resolved.job;
   CHECK(job.model.name == "llama3.1-70b");
-  CHECK(job.stack.name == "torchtitan");
+  CHECK(job.stack.name == "torchtitan-0.3");
   CHECK(job.gpus == 128);
   CHECK(job.global_batch == 64);
   CHECK(job.precision == Precision::kFp8);
@@ -265,7 +265,7 @@ TEST_CASE("a DeepSpeed config, alone or with the Trainer's flags for what is aut
   CHECK(alone.layout.sharding == Sharding::kZero3);
   CHECK(alone.layout.offload == Offload::kOptimizer);
   CHECK(alone.layout.dp_overlap);
-  CHECK(text_of(alone.remarks.unmodelled) == Mentions{"offload_param"});
+  CHECK(alone.resolved.job.stack.runtime.offloads_parameters);
   CHECK(text_of(alone.remarks.unresolved) == Mentions{"seq_len"});
 
   const Launch trainer = launch_of(

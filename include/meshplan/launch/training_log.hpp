@@ -1,4 +1,4 @@
-// What a Megatron or torchtitan log says of a running job.
+// What a log of Megatron, torchtitan, DeepSpeed or the Hugging Face Trainer says of a running job.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,7 @@ struct StepReport {
   FlopsPerSecond flop_rate;         // per GPU, by the framework's own count
   int global_batch = 0;
   Seconds data_wait;  // a step's time in Megatron's batch-generator timer, on the slowest rank
+  double samples_per_s = 0;  // DeepSpeed's and the Trainer's, of the whole job
 };
 
 struct TrainingLog {

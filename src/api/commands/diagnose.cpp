@@ -43,7 +43,8 @@ std::optional<TrainingLog> log_of(const LaunchInput& input) {
   if (!is_given) return std::nullopt;
   throw InputError(
       {input.log_path},
-      "has no progress line of Megatron ('elapsed time per iteration') or torchtitan ('step: ... tps: ...')");
+      "has no progress line of Megatron ('elapsed time per iteration'), torchtitan ('step: ... tps: ...'), "
+      "DeepSpeed ('CurrSamplesPerSec') or the Trainer (its progress bar or 'train_runtime')");
 }
 
 // Nothing for a model that exists only as the script's flags, or that the framework's exporter refuses.
@@ -123,7 +124,7 @@ Command diagnose_command() {
               "layout flags win "
               "over the script. Exits 1 if the framework would refuse the launch.",
           .operands = {"script", "SCRIPT", 1, 1},
-          .flags = joined({{{"log", "FILE", "The job's log, Megatron's or torchtitan's"},
+          .flags = joined({{{"log", "FILE", "The job's log: Megatron's, torchtitan's, DeepSpeed's or the Trainer's"},
                             {"set", "NAME=VALUE...",
                              "Variables that the script gets from outside; 1, 2, ... are its arguments"},
                             {"vocab", "N", "The vocabulary's size, where only the tokenizer's files have it"},

@@ -92,6 +92,14 @@ void write_executable(const Invocation& call, const std::string& path, const std
     fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add, ignored);
 }
 
+// torchtitan 0.4 has no FP8 but MXFP8, so such a plan is for the last release that had.
+bool needs_torchtitan_with_fp8(const Invocation& call, const Node& settings) {
+  const Node* stack = settings.find("stack");
+  const Node* precision = settings.find("precision");
+  return stack != nullptr && precision != nullptr && named<Precision>(lower_case(precision->text)) == Precision::kFp8 &&
+         load_stack(call.catalog, *stack).reference == name_of(Framework::kTorchtitan);
+}
+
 Answer run_export(const Invocation& call) {
   if (call.format == Format::kCsv || call.format == Format::kMarkdown)
     call.find("format")->fail(
@@ -102,6 +110,8 @@ Answer run_export(const Invocation& call) {
     settings.children.push_back(Node::scalar("stack", std::string(name_of(to->as<Framework>())), {}));
   }
   if (const Node* release = call.find("release")) choose_release(call.catalog, *release, settings);
+  if (call.find("release") == nullptr && needs_torchtitan_with_fp8(call, settings))
+    choose_release(call.catalog, Node::scalar("release", "0.3", {}), settings);
   const ResolvedJob resolved =
       load_job(call.is_on("no_search") ? as_one_layout(settings) : settings, call.catalog);
   const Job& job = resolved.job;

@@ -13,6 +13,8 @@ namespace {
 
 using Words = std::span<const std::string_view>;
 
+constexpr double kLeastRateForTime = 0.1;  // GB/s; two decimals of a lower rate are over 5% out
+
 bool line_has(std::string_view line, std::string_view part) {
   return line.find(part) != std::string_view::npos;
 }
@@ -78,6 +80,7 @@ class NcclScanner {
       next_.gpus_share_thread = number_in(word_after(words, "nGpus")) > 1;
     } else if (is_nccl_header(line)) {
       has_root_ = line_has(line, " root");
+      has_cpu_time_ = line_has(line, "cputime");
       next_.where = where_;
       text_.tables.push_back(std::exchange(next_, {}));
     } else if (line_has(line, "Rank") && line_has(line, " Pid ") && line_has(line, " device ")) {
@@ -135,6 +138,10 @@ class NcclScanner {
     row.time = *number_in(words[0]) * kMicrosecond;
     row.algbw = *number_in(words[1]);
     row.busbw = *number_in(words[2]);
+    if (has_cpu_time_) {  // what it took to enqueue the call; the rates are still the collective's own
+      if (row.algbw < kLeastRateForTime) return;
+      row.time = row.size / BytesPerSecond(row.algbw * 1e9);
+    }
     row.checked = words[3] != "N/A";
     row.checked_in_place = words[7] != "N/A";
     if (row.size <= Bytes() || counted <= 0 || row.time <= Seconds()) return;
@@ -146,6 +153,7 @@ class NcclScanner {
   NcclText text_;
   NcclTable next_;  // what has been said of the table to come
   bool has_root_ = false;
+  bool has_cpu_time_ = false;  // it was run with -C 1
 };
 
 }  // namespace

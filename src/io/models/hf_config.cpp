@@ -120,11 +120,12 @@ const Node* HfConfig::value(std::initializer_list<std::string_view> synonyms) co
   const auto own =
       std::find_if(synonyms.begin(), synonyms.end(), [&](std::string_view key) { return reads(key); });
   if (own == synonyms.end()) return nullptr;
+  // The outer model holds the output layer, so its word on tying stands.
+  if (*own == "tie_word_embeddings" && non_null(file_->find(*own)) != nullptr) return file_->find(*own);
   if (const Node* given = language_model_->find(*own)) return non_null(given);
   for (const std::string_view key : synonyms) {
     if (const Node* given = language_model_->find(key)) return non_null(given);
   }
-  if (*own == "tie_word_embeddings" && file_->find(*own) != nullptr) return non_null(file_->find(*own));
   return non_null(family_.find("reads")->find(*own));
 }
 

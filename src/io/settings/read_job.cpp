@@ -113,6 +113,11 @@ class JobReader {
     job.model = descriptors.model(*model);
     job.cluster = descriptors.cluster(given_or("cluster", "dgx-h100"));
     job.stack = descriptors.stack(given_or("stack", "megatron"));
+    if (job.model.mtp_layers > 0 && !job.stack.builds_mtp_layers) {
+      job.model.mtp_layers = 0;
+      resolved_.notes.push_back(
+          fmt::format("{} builds no multi-token prediction layer, so none is counted.", job.stack.name));
+    }
     if (const Node* rate = settings_->find("nic_gbps")) {
       job.nic_gbps = read_nic_gbps(*rate);
       set_nic_rate(job.cluster, job.nic_gbps * kGbps);
@@ -156,6 +161,9 @@ class JobReader {
     }
 
     TrainingOptions& options = job.options = job.stack.defaults.options;
+    if (options.grad_precision == Precision::kBf16) {  // as a default, that means the format of the weights
+      options.grad_precision = job.precision == Precision::kTf32 ? Precision::kFp32 : unquantised(job.precision);
+    }
     if (const Node* value = given("grad_precision")) options.grad_precision = read_state_precision(*value);
     if (const Node* value = given("optimizer_precision")) {
       options.optimizer_precision = read_state_precision(*value);

@@ -59,6 +59,7 @@ Stack load_stack(const Catalog& catalog, const Node& reference) {
   stack.source = text_or("source", "");
   stack.framework = text_or("framework", "");
   stack.release = text_or("release", "");
+  if (const Node* builds = fields.optional("builds_mtp_layers")) stack.builds_mtp_layers = builds->as_bool();
   if (const Node* defaults = fields.optional("defaults")) stack.defaults = read_stack_defaults(*defaults);
   if (const Node* rules = fields.optional("rules")) stack.rules = read_stack_rules(*rules);
   stack.runtime = common_runtime();

@@ -59,6 +59,9 @@ TEST_CASE("a key left out takes its class's default, and null means what the cla
   CHECK(configured("qwen3_moe").head_dim == 8);
   CHECK(configured("gemma2").tied_embeddings);
   CHECK_FALSE(configured("gemma2", R"("tie_word_embeddings": false)").tied_embeddings);
+  CHECK(model_in("config.json", R"({"model_type": "gemma3", "tie_word_embeddings": true, "text_config": )" +
+                                    small_config("llama", R"("tie_word_embeddings": false)") + "}")
+            .tied_embeddings);
   CHECK(configured("deepseek_v3").q_lora_rank == 1536);
   CHECK(configured("deepseek_v3", R"("q_lora_rank": null)").q_lora_rank == 0);
   CHECK(configured("gpt2").ffn == 4 * 256);
