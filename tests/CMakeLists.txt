@@ -74,7 +74,7 @@ set(check_layers -P ${PROJECT_SOURCE_DIR}/src/cmake/check_layers.cmake)
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} ${check_layers})
 file(CONFIGURE OUTPUT tangled/src/search/up.cpp CONTENT [[
 #include "meshplan/input/files.hpp"
-#include "launch/draft.hpp"
+#include "launch/export/draft.hpp"
 std::ifstream file(path);
 ]])
 add_test(NAME layers_catch_a_breach COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_BINARY_DIR}/tangled ${check_layers})

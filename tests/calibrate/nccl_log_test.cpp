@@ -54,7 +54,8 @@ TEST_CASE("a log gives its ranks, nodes, device and out-of-place times") {
 
 TEST_CASE("the host's time is not the collective's") {
   const CollectiveRun run =
-      only_run(device_lines(8, 8) + "# size count type redop root cputime algbw busbw #wrong cputime algbw busbw #wrong\n" +
+      only_run(device_lines(8, 8) +
+               "# size count type redop root cputime algbw busbw #wrong cputime algbw busbw #wrong\n" +
                "1200000000 300000000 float sum -1 9.5 200.00 350.00 0 9.4 200.00 350.00 0\n");
   CHECK(run.time.value_or(Seconds{}) / kMillisecond == doctest::Approx(6));
 }

@@ -78,16 +78,21 @@ TEST_CASE("the network rate that explains a gap is recovered") {
 TEST_CASE("DeepSpeed's and the Trainer's logs give a step time") {
   const Running job;  // of 64 sequences a step
   const auto seconds = [&](const std::string& log) {
-    return compare_with_log(job.launch, job.predicted, read_training_log(log, "job.log")).value().measured.median.value();
+    return compare_with_log(job.launch, job.predicted, read_training_log(log, "job.log"))
+        .value()
+        .measured.median.value();
   };
-  CHECK(seconds("[INFO] [timer.py:264:stop] epoch=0/micro_step=80/global_step=20, RunningAvgSamplesPerSec=3.1, "
-                "CurrSamplesPerSec=16.0, MemAllocated=20.1GB, MaxMemAllocated=61.5GB\n") == doctest::Approx(4));
+  CHECK(
+      seconds("[INFO] [timer.py:264:stop] epoch=0/micro_step=80/global_step=20, RunningAvgSamplesPerSec=3.1, "
+              "CurrSamplesPerSec=16.0, MemAllocated=20.1GB, MaxMemAllocated=61.5GB\n") == doctest::Approx(4));
   CHECK(seconds("steps: 20 loss: 7.1020 iter time (s): 14.660 samples/sec: 4.4\n") == doctest::Approx(14.66));
   CHECK(seconds("Loading checkpoint shards: 100%|####| 4/4 [00:02<00:00,  1.70it/s]\n"
                 "  4%|#   | 20/500 [00:50<20:00,  2.50s/it]\r  4%|#   | 21/500 [00:52<19:57,  2.50s/it]\n"
                 " 50%|##  | 5/10 [00:01<00:01,  9.00it/s]\n") == doctest::Approx(2.5));
-  CHECK(seconds("{'train_runtime': '800', 'train_samples_per_second': '8', 'train_steps_per_second': '0.125'}\n") ==
-        doctest::Approx(8));
+  CHECK(
+      seconds(
+          "{'train_runtime': '800', 'train_samples_per_second': '8', 'train_steps_per_second': '0.125'}\n") ==
+      doctest::Approx(8));
 }
 
 TEST_CASE("torchtitan's line gives a step time, and its FLOPs count the whole attention square") {

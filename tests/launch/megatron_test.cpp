@@ -23,29 +23,33 @@ TEST_CASE("a Megatron script has the RoPE, norms and router of the model's confi
   for (const char* flag : {"--rotary-base 500000\n", "--rope-scaling-factor 32\n", "--norm-epsilon 1e-05\n"})
     CHECK(llama == Mentions{flag});
   const std::string deepseek = megatron_script("model: deepseek-v3, gpus: 8");
-  for (const char* flag : {"--moe-router-num-groups 8\n", "--moe-router-group-topk 4\n", "--rotary-scaling-factor 40\n",
-                           "--moe-router-score-function sigmoid\n", "--moe-router-topk-scaling-factor 2.5\n"})
+  for (const char* flag :
+       {"--moe-router-num-groups 8\n", "--moe-router-group-topk 4\n", "--rotary-scaling-factor 40\n",
+        "--moe-router-score-function sigmoid\n", "--moe-router-topk-scaling-factor 2.5\n"})
     CHECK(deepseek == Mentions{flag});
   CHECK(megatron_script("model: nemotron4-15b, gpus: 8") == Mentions{"--squared-relu"});
-  CHECK(megatron_script("model: gemma-2b, gpus: 8") == Mentions{"do not build all of gemma-2b: its gated gelu"});
+  CHECK(megatron_script("model: gemma-2b, gpus: 8") ==
+        Mentions{"do not build all of gemma-2b: its gated gelu"});
 }
 
-TEST_CASE("built-in models export as their published configs do" * doctest::skip(testing::samples().empty())) {
+TEST_CASE("built-in models export as their published configs do" *
+          doctest::skip(testing::samples().empty())) {
   const auto model_flags = [](const std::string& model) {
     const std::string script = megatron_script("gpus: 8, model: " + model);
     const std::size_t start = script.find("  --norm-epsilon");
     return script.substr(start, script.find("\n)", start) - start);
   };
-  for (const char* name : {"deepseek-v2-lite", "deepseek-v3", "gemma-2-9b", "gemma-3-27b", "glm-4.5", "gpt-neox-20b",
-                           "gpt-oss-20b", "kimi-k2", "llama-2-7b", "llama-3.1-70b", "llama-3.2-1b", "llama-4-scout",
-                           "mixtral-8x7b", "olmo-2-7b", "qwen2.5-7b", "qwen3-30b-a3b", "qwen3-32b"}) {
+  for (const char* name :
+       {"deepseek-v2-lite", "deepseek-v3", "gemma-2-9b", "gemma-3-27b", "glm-4.5", "gpt-neox-20b",
+        "gpt-oss-20b", "kimi-k2", "llama-2-7b", "llama-3.1-70b", "llama-3.2-1b", "llama-4-scout",
+        "mixtral-8x7b", "olmo-2-7b", "qwen2.5-7b", "qwen3-30b-a3b", "qwen3-32b"}) {
     CHECK(model_flags(name) == model_flags(testing::samples() + "/hf-configs/" + name + ".json"));
   }
 }
 
 TEST_CASE("a Megatron script asks for the placement and the variables that its machine needs") {
-  const std::string racks =
-      megatron_script("model: deepseek-v3, cluster: gb200-nvl72, gpus: 256, pp: 8, ep: 32, dispatcher: deepep");
+  const std::string racks = megatron_script(
+      "model: deepseek-v3, cluster: gb200-nvl72, gpus: 256, pp: 8, ep: 32, dispatcher: deepep");
   CHECK(racks == Mentions{"#SBATCH --segment=16\n"});  // 64 GPUs of each rack, four a node
   CHECK(racks == Mentions{"NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN=32\n"});
   CHECK(megatron_script("model: llama70b, cluster: dgx-a100, gpus: 64, tp: 8") == Mentions{"UB_SKIPMC=1"});
@@ -57,14 +61,16 @@ TEST_CASE("a Megatron script asks for the placement and the variables that its m
 TEST_CASE("a Megatron launch is held to the variables that its layout needs") {
   const std::string overlap = "LLAMA --tensor-model-parallel-size 2 --sequence-parallel --tp-comm-overlap";
   CHECK(text_of(launch_of(overlap, "gpus: 8, cluster: dgx-a100").remarks.traps) == Mentions{"UB_SKIPMC"});
-  const std::string graphs = "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True\nNCCL_GRAPH_REGISTER=1\n"
-                             "python pretrain_gpt.py LLAMA --cuda-graph-impl transformer_engine";
+  const std::string graphs =
+      "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True\nNCCL_GRAPH_REGISTER=1\n"
+      "python pretrain_gpt.py LLAMA --cuda-graph-impl transformer_engine";
   CHECK(launch_of(graphs, "gpus: 8").refusal.value_or("") == Mentions{"NCCL_GRAPH_REGISTER=0"});
 }
 
 TEST_CASE("the loader's mask is a trap for long sequences") {
   const std::string flags = "LLAMA --seq-length 131072";
-  CHECK(text_of(launch_of(flags, "gpus: 8").remarks.traps) == Mentions{"16.0 GiB more on the GPU"});  // 2^34 bytes
+  CHECK(text_of(launch_of(flags, "gpus: 8").remarks.traps) ==
+        Mentions{"16.0 GiB more on the GPU"});  // 2^34 bytes
   CHECK(launch_of(flags + " --no-create-attention-mask-in-dataloader", "gpus: 8").remarks.traps.empty());
 }
 

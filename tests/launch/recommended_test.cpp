@@ -10,13 +10,16 @@
 namespace meshplan {
 namespace {
 
-// Only the comments that say what is trained and where are kept, and those for what `in_the_code` leaves to the
-// user's program. Flags and the framework's defaults must say the rest.
+// Only the comments that say what is trained and where are kept, and those for what `in_the_code` leaves to
+// the user's program. Flags and the framework's defaults must say the rest.
 std::string without_records(const std::string& script, std::vector<std::string_view> in_the_code) {
-  in_the_code.insert(in_the_code.end(), {"model", "cluster", "nic_gbps", "expert_imbalance", "memory_margin"});
+  in_the_code.insert(in_the_code.end(),
+                     {"model", "cluster", "nic_gbps", "expert_imbalance", "memory_margin"});
   std::string kept;
   for (const std::string_view line : split(script, '\n')) {
-    if (line.starts_with("# meshplan: ") && std::ranges::count(in_the_code, trimmed(split(line, ':')[1])) == 0) continue;
+    if (line.starts_with("# meshplan: ") &&
+        std::ranges::count(in_the_code, trimmed(split(line, ':')[1])) == 0)
+      continue;
     kept.append(line).append("\n");
   }
   return kept;
@@ -26,8 +29,8 @@ void check_recommended_plans(const std::string& stack, const std::vector<std::st
   constexpr int kPlans = 12;
   const Stack chosen = load_stack(Catalog(), Node::scalar("stack", stack, {}));
   const Framework framework = named<Framework>(chosen.framework).value_or(Framework::kMegatron);
-  testing::RandomPlans jobs(framework, {"llama3.1-8b", "qwen3-8b", "llama3.2-1b", "deepseek-v2-lite", "qwen3-1.7b",
-                                        "gpt-oss-20b", "qwen3-30b-a3b"});
+  testing::RandomPlans jobs(framework, {"llama3.1-8b", "qwen3-8b", "llama3.2-1b", "deepseek-v2-lite",
+                                        "qwen3-1.7b", "gpt-oss-20b", "qwen3-30b-a3b"});
   int checked = 0;
   for (int attempt = 0; attempt < 10 * kPlans && checked < kPlans; ++attempt) {
     Job job = jobs.next_job();

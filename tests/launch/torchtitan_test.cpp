@@ -1,4 +1,4 @@
-// torchtitan's config functions, read on paper.
+// torchtitan's config functions, read statically.
 #include <doctest/doctest.h>
 
 #include "launches.hpp"
@@ -71,7 +71,8 @@ def job():
 )");
   CHECK(launch.layout.tp == 1);
   CHECK(launch.resolved.job.seq_len == 8192);
-  CHECK(testing::text_of(launch.remarks.unresolved) == Mentions{"job.py:4: parallelism.tensor_parallel_degree"});
+  CHECK(testing::text_of(launch.remarks.unresolved) ==
+        Mentions{"job.py:4: parallelism.tensor_parallel_degree"});
   CHECK(testing::text_of(launch.remarks.unresolved) == Mentions{"job.py:6: c.training.seq_len"});
 }
 

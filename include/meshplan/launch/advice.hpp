@@ -28,8 +28,9 @@ struct Change {
 // Single changes that make the job faster and leave it fitting, the largest gain first.
 std::vector<Change> improvements(const Job& job, const Estimate& now);
 
-// Changes that make the job fit, the cheapest in speed first. Each pulls one lever no further than it must;
-// only where no lever is enough alone are several combined. Empty if the job fits already, or nothing helps.
+// Changes that make the job fit, the cheapest in speed first. Each takes one adjustment no further than it
+// must; only where no adjustment is enough alone are several combined. Empty if the job fits already, or
+// nothing helps.
 std::vector<Change> cures(const Job& job, const Estimate& now);
 
 // The move to any other layout of the same job, such as a search's winner.

@@ -19,7 +19,7 @@ struct StepReport {
   double tokens_per_s_per_gpu = 0;  // torchtitan's
   FlopsPerSecond flop_rate;         // per GPU, by the framework's own count
   int global_batch = 0;
-  Seconds data_wait;  // a step's time in Megatron's batch-generator timer, on the slowest rank
+  Seconds data_wait;         // a step's time in Megatron's batch-generator timer, on the slowest rank
   double samples_per_s = 0;  // DeepSpeed's and the Trainer's, of the whole job
 };
 

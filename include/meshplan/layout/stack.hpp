@@ -40,7 +40,7 @@ struct Stack {
   Runtime runtime;
   std::vector<ValidatedRuns> validated;  // empty: no measured run has checked it
   std::string release;                   // of the framework: "0.21.0"; empty for whichever is current
-  bool builds_mtp_layers = true;  // false: it trains a model without its multi-token prediction
+  bool builds_mtp_layers = true;         // false: it trains a model without its multi-token prediction
 };
 
 Stack load_stack(const Catalog& catalog, const Node& reference);

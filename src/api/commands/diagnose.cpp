@@ -124,13 +124,14 @@ Command diagnose_command() {
               "layout flags win "
               "over the script. Exits 1 if the framework would refuse the launch.",
           .operands = {"script", "SCRIPT", 1, 1},
-          .flags = joined({{{"log", "FILE", "The job's log: Megatron's, torchtitan's, DeepSpeed's or the Trainer's"},
-                            {"set", "NAME=VALUE...",
-                             "Variables that the script gets from outside; 1, 2, ... are its arguments"},
-                            {"vocab", "N", "The vocabulary's size, where only the tokenizer's files have it"},
-                            {"no_search", "", "Do not search for a better layout"}},
-                           job_flags(),
-                           layout_flags()}),
+          .flags = joined(
+              {{{"log", "FILE", "The job's log: Megatron's, torchtitan's, DeepSpeed's or the Trainer's"},
+                {"set", "NAME=VALUE...",
+                 "Variables that the script gets from outside; 1, 2, ... are its arguments"},
+                {"vocab", "N", "The vocabulary's size, where only the tokenizer's files have it"},
+                {"no_search", "", "Do not search for a better layout"}},
+               job_flags(),
+               layout_flags()}),
           .examples =
               {{"Will it fit, and what should I change?", "plan diagnose docs/examples/pretrain_llama70b.sh"},
                {"Is it running as it should?",

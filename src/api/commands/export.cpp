@@ -96,7 +96,8 @@ void write_executable(const Invocation& call, const std::string& path, const std
 bool needs_torchtitan_with_fp8(const Invocation& call, const Node& settings) {
   const Node* stack = settings.find("stack");
   const Node* precision = settings.find("precision");
-  return stack != nullptr && precision != nullptr && named<Precision>(lower_case(precision->text)) == Precision::kFp8 &&
+  return stack != nullptr && precision != nullptr &&
+         named<Precision>(lower_case(precision->text)) == Precision::kFp8 &&
          load_stack(call.catalog, *stack).reference == name_of(Framework::kTorchtitan);
 }
 

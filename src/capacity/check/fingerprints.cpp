@@ -28,7 +28,8 @@ Fingerprint fingerprint(std::uint64_t digest, std::string summary) {
 }
 
 bool is_only_a_label(const std::string& key) {
-  return key == "name" || key == "title" || key == "source" || key == "version" || key == "backing" || key == "recipe";
+  return key == "name" || key == "title" || key == "source" || key == "version" || key == "backing" ||
+         key == "recipe";
 }
 
 std::string summary_of(const Model& model) {

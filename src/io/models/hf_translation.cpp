@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "io/models/hf_config.hpp"
+#include "io/models/recipe.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
-#include "io/models/recipe.hpp"
 
 namespace meshplan {
 namespace {

@@ -7,8 +7,8 @@
 #include <initializer_list>
 #include <utility>
 
-#include "meshplan/input/limits.hpp"
 #include "io/models/recipe.hpp"
+#include "meshplan/input/limits.hpp"
 
 namespace meshplan {
 namespace {
@@ -59,7 +59,7 @@ constexpr std::array kModelKeys{"name",
                                 "moe_layers",
                                 "mtp_layers",
                                 "recipe",
-"seq_len",
+                                "seq_len",
                                 "global_batch"};
 
 class ModelReader {

@@ -37,9 +37,11 @@ Node recipe_of(const HfConfig& config) {
   };
   const Node* rope = top.find("rope_parameters");
   const auto given = [&](std::string_view key) -> const Node* {
-    for (const Node* map : {rope != nullptr ? rope->find("full_attention") : rope, rope, top.find("rope_scaling"), &top}) {
+    for (const Node* map :
+         {rope != nullptr ? rope->find("full_attention") : rope, rope, top.find("rope_scaling"), &top}) {
       const Node* value = map != nullptr ? map->find(key) : nullptr;
-      if (value != nullptr && value->kind == Node::Kind::kScalar && value->text != "0" && value->text != "0.0")
+      if (value != nullptr && value->kind == Node::Kind::kScalar && value->text != "0" &&
+          value->text != "0.0")
         return value;
     }
     return nullptr;
@@ -66,7 +68,8 @@ Node recipe_of(const HfConfig& config) {
   if (const Node* usual = config.family().find("recipe")) {
     const Node* renormalises = given("norm_topk_prob");
     for (const Node& entry : usual->children) {
-      const bool chosen_only = entry.text == "softmax-first" && renormalises != nullptr && renormalises->as_bool();
+      const bool chosen_only =
+          entry.text == "softmax-first" && renormalises != nullptr && renormalises->as_bool();
       put(entry.key, chosen_only ? "softmax" : entry.text, top.where);
     }
   }

@@ -5,11 +5,11 @@
 #include <cctype>
 
 #include "layout/default_batch.hpp"
+#include "layout/refusal.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/layout/settings.hpp"
-#include "layout/refusal.hpp"
 
 namespace meshplan {
 namespace {
@@ -162,7 +162,8 @@ class JobReader {
 
     TrainingOptions& options = job.options = job.stack.defaults.options;
     if (options.grad_precision == Precision::kBf16) {  // as a default, that means the format of the weights
-      options.grad_precision = job.precision == Precision::kTf32 ? Precision::kFp32 : unquantised(job.precision);
+      options.grad_precision =
+          job.precision == Precision::kTf32 ? Precision::kFp32 : unquantised(job.precision);
     }
     if (const Node* value = given("grad_precision")) options.grad_precision = read_state_precision(*value);
     if (const Node* value = given("optimizer_precision")) {
@@ -199,7 +200,8 @@ class JobReader {
       job.options.attention = usual;
       return;
     }
-    resolved_.notes.push_back(fmt::format("{} has no fused attention for this job, so it is unfused.", job.stack.name));
+    resolved_.notes.push_back(
+        fmt::format("{} has no fused attention for this job, so it is unfused.", job.stack.name));
   }
 
   void read_assumptions() {
