@@ -33,6 +33,8 @@ rules:
     - {when: [ep_overlap, release 0.19.2], excludes: [recompute full, several_mtp_layers]}
     - {when: partial_recompute, needs: recompute full}
     - {when: [experts, cuda_graphs], excludes: recompute full}
+    - {excludes: optimizer adam-8bit/adam-8bit-paged/adafactor}
+    - {when: optimizer muon, excludes: [offload optimizer, half_moments]}
     - {when: half_moments, excludes: sharding none}
     - {when: offload optimizer, excludes: sharding none}
     - {when: offload activations, excludes: [pp, recompute selective, recompute moe, recompute full, cuda_graphs]}

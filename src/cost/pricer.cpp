@@ -189,6 +189,10 @@ WorkCost Pricer::price(const ops::StatePass& pass) const {
                                          runtime_.extra_per_parameter * pass.cleared)};
 }
 
+WorkCost Pricer::price(const ops::MatmulSeries& series) const {
+  return {.compute_part = Part::kOptimizer, .compute = time_of(series.gemm) * series.times};
+}
+
 WorkCost Pricer::price(const ops::HostCopy& copy) const {
   const Seconds time = copy.size / job_.cluster.host_bandwidth;
   return {.traffic_part = Part::kOffload, .traffic = time, .exposed = time};

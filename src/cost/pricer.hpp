@@ -39,6 +39,7 @@ class Pricer {
   [[nodiscard]] WorkCost price(const ops::Exchange& exchange) const;
   [[nodiscard]] WorkCost price(const ops::ExpertExchange& exchange) const;
   [[nodiscard]] WorkCost price(const ops::StatePass& pass) const;
+  [[nodiscard]] WorkCost price(const ops::MatmulSeries& series) const;
   [[nodiscard]] WorkCost price(const ops::HostCopy& copy) const;
   [[nodiscard]] WorkCost price(const ops::HostUpdate& update) const;
 

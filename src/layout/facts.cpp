@@ -44,6 +44,8 @@ std::span<const RuleFact> facts() {
       {"fp8_param_gather", [](J job, L) { return said(job.options.fp8_param_gather); }, kYesOrNo},
       {"release", [](J job, L) { return job.stack.release; }},
       {"attention", [](J job, L) { return said(job.options.attention); }, choices_of<AttentionKernel>()},
+      {"optimizer", [](J job, L) { return said(job.options.optimizer); }, choices_of<Optimizer>()},
+      {"packing", [](J job, L) { return said(job.data.packing); }, choices_of<Packing>()},
       {"loss", [](J job, L) { return said(job.options.loss); }, choices_of<Loss>()},
       {"grad_precision", [](J job, L) { return said(job.options.grad_precision); }, choices_of<Precision>()},
       {"optimizer_precision", [](J job, L) { return said(job.options.optimizer_precision); },

@@ -1,6 +1,7 @@
 // The tokens that one pass works on. Training, packed documents, prefill and decode are all values of this.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "meshplan/layout/job.hpp"
@@ -20,9 +21,22 @@ struct BatchShape {
   }
 };
 
-// One micro-batch of a training job.
+// Packed documents are taken to end at random places, so the n of a sequence share it as a flat Dirichlet
+// distribution: the squares of their shares sum to 2 / (n + 1) on average, with this relative deviation.
+inline double documents_per_sequence(const Job& job) {
+  return job.data.packing == Packing::kMasked ? static_cast<double>(job.seq_len) / job.data.doc_len : 1;
+}
+inline double deviation_of_squared_lengths(double documents) {
+  return std::sqrt((documents - 1) / ((documents + 2) * (documents + 3)));
+}
+
+// One micro-batch of a training job. Padding is computed like any other token.
 inline BatchShape micro_batch_of(const Job& job, const Layout& layout) {
-  return {.sequences = layout.micro_batch, .new_tokens = job.seq_len};
+  const double documents = documents_per_sequence(job);
+  const double length = job.seq_len;
+  return {.sequences = layout.micro_batch,
+          .new_tokens = job.seq_len,
+          .squared_lengths = documents > 1 ? 2 * length * length / (documents + 1) : 0};
 }
 
 }  // namespace meshplan::ops

@@ -7,6 +7,18 @@
 #include "sublayer.hpp"
 
 namespace meshplan::ops {
+namespace {
+
+double orthogonalising_flops(const Linear& spec, const Layout& layout) {
+  const auto in = static_cast<double>(spec.in * (spec.split == Split::kRows ? layout.tp : 1));
+  const auto out = static_cast<double>(spec.out * (spec.split == Split::kColumns ? layout.tp : 1));
+  // ETP slices an expert's inner width, which is as a rule its shorter side.
+  const double shorter = std::min(in, out) * (spec.experts > 0 ? layout.etp : 1);
+  const auto [m, n] = std::minmax({shorter, std::max(in, out)});
+  return (4 * m * m * n + 2 * m * m * m) * static_cast<double>(std::max<std::int64_t>(1, spec.experts));
+}
+
+}  // namespace
 
 BlockBuilder::BlockBuilder(const Job& for_job, const Layout& for_layout, const BatchShape& for_batch)
     : job(for_job),
@@ -104,6 +116,8 @@ Operation& BlockBuilder::linear(const Linear& spec) {
   operation.weights.expert = spec.experts > 0;
   operation.weights.other = spec.bias ? static_cast<double>(groups * spec.out) : 0;
   (spec.matrix ? operation.weights.matrix : operation.weights.other) += weights;
+  if (spec.matrix && job.options.optimizer == Optimizer::kMuon)
+    operation.weights.orthogonalising = orthogonalising_flops(spec, layout);
   operation.shares_input = spec.shares_input;
   operation.scratch = tensor(rows, spec.out + spec.in);
   if (matmul.split == Split::kColumns && layout.sequence_parallel) operation.scratch += matmul.gathered;

@@ -30,12 +30,14 @@ struct Weights {
   double other = 0;  // biases, norms, routers and the vocabulary's tables
   bool expert = false;
   bool frozen = false;
-  bool tied = false;  // they are the embedding table, which a later stage holds a copy of
+  bool tied = false;           // they are the embedding table, which a later stage holds a copy of
+  double orthogonalising = 0;  // FLOPs of one Newton-Schulz iteration on the whole matrices, across TP ranks
 
   [[nodiscard]] double count() const { return matrix + other; }
   void add_to(Parameters& parameters) const {
     parameters.add({expert, true, frozen}, matrix);
     parameters.add({expert, false, frozen}, other);
+    if (!frozen) parameters.add_orthogonalising(expert, orthogonalising);
   }
 };
 

@@ -18,7 +18,13 @@ class Parameters {
   void add(ParameterGroup group, double count) { counts_[index_of(group)] += count; }
   void add(const Parameters& other, double times = 1) {
     for (std::size_t i = 0; i < counts_.size(); ++i) counts_[i] += other.counts_[i] * times;
+    for (const bool expert : {false, true})
+      add_orthogonalising(expert, other.orthogonalising(expert) * times);
   }
+
+  // The FLOPs of one Newton-Schulz iteration on each trained matrix (optimizers/muon.cpp).
+  void add_orthogonalising(bool expert, double flops) { orthogonalising_[expert ? 1 : 0] += flops; }
+  [[nodiscard]] double orthogonalising(bool expert) const { return orthogonalising_[expert ? 1 : 0]; }
 
   // Calls `visit(group, count)` for each group that has any.
   template <class Visit>
@@ -46,6 +52,7 @@ class Parameters {
   }
 
   std::array<double, 8> counts_{};
+  std::array<double, 2> orthogonalising_{};
 };
 
 }  // namespace meshplan::ops

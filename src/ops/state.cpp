@@ -41,6 +41,7 @@ void add_group(State& state, const Job& job, const Layout& layout, ops::Paramete
   if (layout.offload != Offload::kOptimizer) {
     state.optimizer += sizes.optimizer * shard;
     state.stepping += sizes.gradient_copy * shard;
+    if (ops::optimizer_of(job).paged) state.host += ops::optimizer_of(job).host_state(job, group) * shard;
   } else if (runtime.offloads_parameters) {
     state.host += (sizes.weight + sizes.gradient + sizes.optimizer) * shard;
     state.weights -= sizes.weight * shard;

@@ -92,6 +92,12 @@ struct StatePass {
   double cleared = 0;  // parameters whose standing buffers are zeroed
 };
 
+// One GEMM after another, of an optimizer's step.
+struct MatmulSeries {
+  Gemm gemm;
+  double times = 0;
+};
+
 // Over the link between a GPU and its host.
 struct HostCopy {
   Bytes size;
@@ -103,6 +109,6 @@ struct HostUpdate {
 };
 
 using Work = std::variant<MemoryPass, Matmul, MatmulGradients, FusedAttention, CrossEntropy, Exchange,
-                          ExpertExchange, StatePass, HostCopy, HostUpdate>;
+                          ExpertExchange, StatePass, HostCopy, HostUpdate, MatmulSeries>;
 
 }  // namespace meshplan::ops

@@ -11,6 +11,7 @@ inline constexpr int kMaxSeqLen = 1 << 24;       // tokens
 inline constexpr int kMaxGlobalBatch = 1 << 24;  // sequences
 
 inline constexpr int kMaxLayers = 1 << 10;
+inline constexpr int kMaxMtpLayers = 16;
 inline constexpr int kMaxExperts = 1 << 14;
 inline constexpr int kMaxHeads = 1 << 12;
 inline constexpr int kMaxHeadDim = 1 << 12;

@@ -27,7 +27,15 @@ struct Job {
   double nic_gbps = 0;      // 0: the cluster's own
   std::string calibration;  // the profile's path, if one is applied
 
+  TrainingData data{};
+  bool sets_mtp_layers = false;  // `model.mtp_layers` is the job's choice, not the model's own
+
   [[nodiscard]] double tokens_per_step() const { return static_cast<double>(seq_len) * global_batch; }
+
+  // The share of those that is not padding.
+  [[nodiscard]] double useful_share() const {
+    return data.packing == Packing::kPadded ? static_cast<double>(data.doc_len) / seq_len : 1;
+  }
 };
 
 inline int micro_batches(const Job& job, const Layout& layout) {

@@ -1,4 +1,4 @@
-// The settings of a job that a stack has defaults for.
+// The settings of a job that a stack has defaults for, and those of its data.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,10 @@ namespace meshplan {
 enum class Loss : std::uint8_t { kPlain, kFused, kChunked };
 constexpr auto names_of(Loss /*tag*/) { return Names<3>{"plain", "fused", "chunked"}; }
 
-enum class Optimizer : std::uint8_t { kAdam };
-constexpr auto names_of(Optimizer /*tag*/) { return Names<1>{"adam"}; }
+enum class Optimizer : std::uint8_t { kAdam, kAdam8Bit, kAdam8BitPaged, kAdafactor, kSgd, kMuon };
+constexpr auto names_of(Optimizer /*tag*/) {
+  return Names<6>{"adam", "adam-8bit", "adam-8bit-paged", "adafactor", "sgd", "muon"};
+}
 
 struct TrainingOptions {
   Precision grad_precision = Precision::kFp32;
@@ -25,6 +27,22 @@ struct TrainingOptions {
   Optimizer optimizer = Optimizer::kAdam;
 
   bool operator==(const TrainingOptions&) const = default;
+};
+
+// Attention spans the sequence; it is confined to each document; or a sequence is one document and padding.
+enum class Packing : std::uint8_t { kNone, kMasked, kPadded };
+constexpr auto names_of(Packing /*tag*/) { return Names<3>{"none", "masked", "padded"}; }
+
+// What fills the sequences: documents, padding and images.
+struct TrainingData {
+  Packing packing = Packing::kNone;
+  int doc_len = 0;  // the mean, once documents are cut to the sequence; 0 without packing
+
+  int images_per_sample = 0;  // without any, the vision tower is not loaded
+  int image_size = 0;         // pixels along a side
+  bool train_vision = false;
+
+  bool operator==(const TrainingData&) const = default;
 };
 
 }  // namespace meshplan

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "meshplan/core/arithmetic.hpp"
-#include "meshplan/workload/state.hpp"
+#include "ops/state.hpp"
 
 namespace meshplan {
 namespace {
@@ -41,7 +41,7 @@ Bytes checkpoint_size(const Job& job) {
   trained.layers += trained.mtp_layers;
 
   // The optimizer may also hold an FP32 copy of the gradients, which is not saved.
-  const StateSizes state = state_sizes(job);
+  const StateSizes state = ops::state_sizes(job, {.matrix = true});
   const Bytes master_and_moments =
       element_size(Precision::kFp32) + 2 * element_size(job.options.optimizer_precision);
   return (state.weight + std::min(state.optimizer, master_and_moments)) *
@@ -59,10 +59,11 @@ TrainingRun training_run(const Job& job, Seconds step_time, const RunAssumptions
   run.checkpoint_interval =
       interval_between_saves(run.interruptions, step_time, assumptions.checkpoint_interval);
   if (run.checkpoint_interval > Seconds{}) run.goodput = goodput(run.interruptions, run.checkpoint_interval);
-  run.tokens_per_s = job.tokens_per_step() / step_time.value() * run.goodput.useful;
+  const double useful_tokens = job.tokens_per_step() * job.useful_share();
+  run.tokens_per_s = useful_tokens / step_time.value() * run.goodput.useful;
 
   run.tokens = assumptions.tokens;
-  run.steps = std::ceil(run.tokens / job.tokens_per_step());
+  run.steps = std::ceil(run.tokens / useful_tokens);
   run.wall_time = step_time * (run.steps / run.goodput.useful);
   run.gpu_hours = job.gpus * (run.wall_time / kHour);
   run.energy = assumptions.node_power * run.wall_time * job.gpus / job.cluster.gpus_per_node;

@@ -14,7 +14,6 @@ namespace meshplan {
 namespace {
 
 constexpr int kMaxNormsPerLayer = 8;
-constexpr int kMaxMtpLayers = 16;
 constexpr int kMaxPositions = 1 << 30;
 
 constexpr std::array kModelKeys{"name",

@@ -10,6 +10,7 @@
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/layout/settings.hpp"
+#include "read_data.hpp"
 
 namespace meshplan {
 namespace {
@@ -85,6 +86,7 @@ class JobReader {
   ResolvedJob read(DescriptorCache& descriptors) && {
     read_descriptors(descriptors);
     read_size();
+    read_training_data(*settings_, resolved_);
     read_recipe();
     read_assumptions();
     if (resolved_.is_defaulted("attention")) fall_back_to_unfused();
@@ -111,6 +113,10 @@ class JobReader {
                        "no model is given: set model (--model llama70b); 'plan list' names them");
     }
     job.model = descriptors.model(*model);
+    if (const Node* layers = settings_->find("mtp_layers")) {
+      job.model.mtp_layers = layers->as_int(0, kMaxMtpLayers);
+      job.sets_mtp_layers = true;
+    }
     job.cluster = descriptors.cluster(given_or("cluster", "dgx-h100"));
     job.stack = descriptors.stack(given_or("stack", "megatron"));
     if (job.model.mtp_layers > 0 && !job.stack.builds_mtp_layers) {
@@ -169,6 +175,7 @@ class JobReader {
     if (const Node* value = given("optimizer_precision")) {
       options.optimizer_precision = read_state_precision(*value);
     }
+    if (const Node* value = settings_->find("optimizer")) options.optimizer = value->as<Optimizer>();
     read_attention();
     if (const Node* value = given("loss")) options.loss = value->as<Loss>();
     if (const Node* value = given("dropout")) options.dropout = read_dropout(*value);

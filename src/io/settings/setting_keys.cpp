@@ -24,8 +24,15 @@ const std::vector<SettingKey>& job_keys() {
       {"calibration", kText, "A profile written by 'plan calibrate'"},
       {"seq_len", kInteger, "Tokens per sequence (default: 8192, or the model's maximum if less)"},
       {"global_batch", kInteger, "Sequences per step (default: 4 Mi tokens, up to 16 Mi on large clusters)"},
+      choice_key<Packing>(
+          "packing",
+          "Attention spans the sequence (none, the default) or each document (masked); or one "
+          "document is padded to the sequence"),
+      {"doc_len", kInteger, "Mean tokens in a document (default: a quarter of the sequence)"},
+      {"mtp_layers", kInteger, "Multi-token prediction layers to train (default: the model's own)"},
       choice_key<Precision>("precision", "Number format (default: bf16, or fp16 on a GPU without it)"),
       {"grad_precision", kText, "Format in which gradients are summed", {"fp32", "bf16", "fp16"}},
+      choice_key<Optimizer>("optimizer", "The optimizer (default: adam)"),
       {"optimizer_precision", kText, "Format of Adam's moments", {"fp32", "bf16", "fp16"}},
       choice_key<AttentionKernel>("attention", "Attention kernel; flash is the best fused one for the GPU"),
       choice_key<Loss>("loss", "How the cross-entropy is computed"),

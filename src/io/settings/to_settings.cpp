@@ -35,6 +35,13 @@ Node to_settings(const Job& job) {
   if (!job.calibration.empty()) put_setting(settings, "calibration", job.calibration);
   put_setting(settings, "seq_len", job.seq_len);
   put_setting(settings, "global_batch", job.global_batch);
+  // Keys that version 1 lacks are left out at their defaults, so that its locks still match.
+  if (job.data.packing != Packing::kNone) {
+    put_setting(settings, "packing", job.data.packing);
+    put_setting(settings, "doc_len", job.data.doc_len);
+  }
+  if (job.sets_mtp_layers) put_setting(settings, "mtp_layers", job.model.mtp_layers);
+  if (job.options.optimizer != Optimizer::kAdam) put_setting(settings, "optimizer", job.options.optimizer);
   put_setting(settings, "precision", job.precision);
   put_setting(settings, "grad_precision", job.options.grad_precision);
   put_setting(settings, "optimizer_precision", job.options.optimizer_precision);

@@ -4,18 +4,16 @@
 
 namespace meshplan::ops {
 
+Bytes fused_step_traffic(const Job& job, ParameterGroup group) {
+  const StateSizes sizes = state_sizes(job, group);
+  return 4 * element_size(Precision::kFp32) + 2 * (sizes.weight + sizes.optimizer + sizes.gradient_copy);
+}
+
 const OptimizerKind kAdam{
     .state = [](const Job& job, ParameterGroup) { return 2 * element_size(job.options.optimizer_precision); },
     // The host's implementation works in FP32 alone.
     .host_state = [](const Job&, ParameterGroup) { return 2 * element_size(Precision::kFp32); },
-    // Clipping reads the gradient for its norm, then reads and rewrites it. Adam reads it a third time, and
-    // rewrites the weight and its state.
-    .step_traffic =
-        [](const Job& job, ParameterGroup group) {
-          const StateSizes sizes = state_sizes(job, group);
-          return 4 * element_size(Precision::kFp32) +
-                 2 * (sizes.weight + sizes.optimizer + sizes.gradient_copy);
-        },
+    .step_traffic = fused_step_traffic,
 };
 
 }  // namespace meshplan::ops

@@ -121,6 +121,7 @@ StateOperations update_of(const Job& job, const Layout& layout, const Parameters
     on_gpu.updated = stepped;
   }
   update.push_back({"optimizer", on_gpu});
+  if (const auto add = optimizer_of(job).add_operations) add(update, job, layout, trained);
   return update;
 }
 

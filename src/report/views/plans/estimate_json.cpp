@@ -79,6 +79,7 @@ Json estimate_json(const Job& job, const Estimate& estimate) {
        {"layout", layout_json(estimate.layout)},
        {"step_time_s", estimate.step_time.value()},
        {"tokens_per_s_per_gpu", estimate.tokens_per_s_per_gpu},
+       {"useful_tokens_per_s_per_gpu", estimate.tokens_per_s_per_gpu * job.useful_share()},
        {"mfu", estimate.mfu},
        {"model_tflops_per_gpu", estimate.model_flops / estimate.step_time / kTflops / job.gpus},
        {"micro_batches", estimate.micro_batches},

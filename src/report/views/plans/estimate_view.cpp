@@ -89,7 +89,8 @@ Facts headline_tiles(const Job& job, const Estimate& estimate) {
   const Verdict verdict = memory.verdict;
   return {{{"Step time", format_time(estimate.step_time), "likely within " + band_text(estimate.band)},
            {"Tokens a second per GPU", tokens_text(estimate.tokens_per_s_per_gpu),
-            format_count(job.tokens_per_step() * (kDay / estimate.step_time)) + " tokens a day in all"},
+            format_count(job.tokens_per_step() * job.useful_share() * (kDay / estimate.step_time)) +
+                (job.useful_share() < 1 ? " useful tokens a day in all" : " tokens a day in all")},
            {"Model FLOPs utilisation", format_percent(estimate.mfu), tflops_text(job, estimate) + " per GPU"},
            {"Memory",
             verdict == Verdict::kFits    ? "Fits"

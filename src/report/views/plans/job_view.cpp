@@ -56,6 +56,7 @@ Fact stack_fact(const ResolvedJob& resolved) {
   const auto mention = [&](std::string_view key, const std::string& words) {
     if (!resolved.is_defaulted(key)) text += ", " + words;
   };
+  if (options.optimizer != Optimizer::kAdam) text += fmt::format(", {}", name_of(options.optimizer));
   mention("optimizer_precision", fmt::format("{} moments", name_of(options.optimizer_precision)));
   mention("attention", fmt::format("{} attention", name_of(options.attention)));
   mention("loss", fmt::format("{} loss", name_of(options.loss)));
@@ -70,6 +71,17 @@ Fact batch_fact(const ResolvedJob& resolved) {
           fmt::format("{} of {}, {} tokens a step", counted(job.global_batch, "sequence"),
                       counted(job.seq_len, "token"), format_count(job.tokens_per_step())),
           defaults_among(resolved, {{"global_batch", "batch"}, {"seq_len", "length"}})};
+}
+
+Fact documents_fact(const ResolvedJob& resolved) {
+  const Job& job = resolved.job;
+  const std::string length = counted(job.data.doc_len, "token");
+  return {"Data",
+          job.data.packing == Packing::kMasked
+              ? fmt::format("packed documents of {} on average, each attending to itself", length)
+              : fmt::format("documents of {} on average, padded: {} of the tokens are useful", length,
+                            format_percent(job.useful_share())),
+          defaults_among(resolved, {{"packing", "packing"}, {"doc_len", "document length"}})};
 }
 
 Fact routing_fact(const Job& job) {
@@ -95,6 +107,7 @@ Report job_report(const ResolvedJob& resolved) {
   report.fact(cluster_fact(resolved));
   report.fact(stack_fact(resolved));
   report.fact(batch_fact(resolved));
+  if (job.data.packing != Packing::kNone) report.fact(documents_fact(resolved));
   if (job.model.has_experts()) report.fact(routing_fact(job));
   report.fact(calibration_fact(resolved));
   for (const std::string& note : resolved.notes) report.fact({"Note", note, "", Tone::kWarning});
