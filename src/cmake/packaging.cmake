@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 # A program that links libmeshplan.a adds only fmt and yaml-cpp, so the archive takes in the other libraries.
-set(merge "OPEN $<TARGET_FILE_NAME:meshplan>\n")
+set(merge "CREATE merged.a\nADDLIB $<TARGET_FILE_NAME:meshplan>\n")
 foreach(library pugixml uchardet utf8proc)
   get_target_property(file meshplan_${library} LOCATION)
   if(file MATCHES "\\.a$")
@@ -12,7 +12,8 @@ foreach(library pugixml uchardet utf8proc)
   endif()
 endforeach()
 file(GENERATE OUTPUT merge.ar CONTENT "${merge}SAVE\nEND\n")
-add_custom_command(TARGET meshplan POST_BUILD COMMAND ${CMAKE_AR} -M < merge.ar)
+add_custom_command(TARGET meshplan POST_BUILD COMMAND ${CMAKE_AR} -M < merge.ar
+                   COMMAND ${CMAKE_COMMAND} -E rename merged.a $<TARGET_FILE:meshplan>)
 
 set(package_config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/meshplan)
 write_basic_package_version_file(meshplan-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -130,7 +130,7 @@ TEST_CASE("calibrate asks the caller's probe for the chosen GPUs, and says when 
   CHECK_THROWS_WITH(calibrate(settings, {.files = &memory, .probe = &probe}), "the GPU fell off the bus");
   REQUIRE(probe.asked.devices.size() == 1);
   CHECK(probe.asked.devices[0].index == 1);
-  CHECK(probe.asked.shapes == Mentions{"gemm"});
+  CHECK(probe.asked.shapes == Mentions{"dtype,form,m,n,k"});
 }
 
 }  // namespace

@@ -158,8 +158,9 @@ TEST_CASE("offloading costs less over NVLink-C2C than over PCIe, and must fit in
   CHECK(estimate_of(job + "gh200").time[Part::kOffload] <
         estimate_of(job + "dgx-h100").time[Part::kOffload] / 4);
 
+  // A master weight, its gradient and two moments, all in FP32.
   auto run = scenario("model: llama8b, gpus: 8, offload: optimizer");
-  CHECK(estimate(run.job, run.layout).memory.host_needed.value() == Approx(12 * 8'030'261'248.0));
+  CHECK(estimate(run.job, run.layout).memory.host_needed.value() == Approx(16 * 8'030'261'248.0));
   run.job.cluster.host_memory = 64 * kGiB;
   CHECK(estimate(run.job, run.layout).memory.verdict == Verdict::kOom);
 }

@@ -7,16 +7,30 @@
 
 #include "meshplan/calibrate/row_label.hpp"
 #include "meshplan/layout/settings.hpp"
+#include "meshplan/simulate/estimate.hpp"
 
 namespace meshplan {
 
-// Memory is the fullest rank's.
+// The pipeline rank whose memory was read.
+enum class MemoryRank : std::uint8_t { kFullest, kFirst, kLast, kMean };
+constexpr auto names_of(MemoryRank /*tag*/) { return Names<4>{"fullest", "first", "last", "mean"}; }
+
 struct RunMeasurements {
   std::optional<Seconds> step_time;
   std::optional<Bytes> peak_allocated;
   std::optional<Bytes> peak_reserved;
-  std::optional<bool> oom;  // false, unless the row says otherwise, for a run with a step time
+  std::optional<bool> oom;           // false, unless the row says otherwise, for a run with a step time
+  std::optional<Bytes> peak_device;  // as the driver sees it, with the CUDA context
+  MemoryRank memory_rank = MemoryRank::kFullest;
 };
+
+struct MemoryPeaks {
+  Bytes allocated;
+  Bytes reserved;
+  Bytes device;
+};
+
+MemoryPeaks peaks_of(const MemoryEstimate& memory, MemoryRank rank);
 
 struct MeasuredRun {
   RowLabel label;

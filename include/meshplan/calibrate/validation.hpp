@@ -47,9 +47,10 @@ struct ValidatedRow {
   RowLabel label;           // a row that names no set is in that of its GPU, its cluster or its file
   std::string description;  // its configuration in a phrase
   std::vector<Comparison> values;
-  std::optional<Verdict> verdict;  // as predicted
-  std::optional<bool> oom;         // as measured
-  std::string error;               // why it cannot be predicted, if it cannot
+  std::optional<Verdict> verdict;    // as predicted
+  std::optional<bool> oom;           // as measured
+  std::string error;                 // why it cannot be predicted, if it cannot
+  std::optional<double> error_band;  // of its predicted time
 };
 
 struct Validation {

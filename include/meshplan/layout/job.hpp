@@ -1,6 +1,7 @@
 // What is to be trained, on what, with which software: everything that a search holds fixed.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "meshplan/hardware/cluster.hpp"
@@ -10,6 +11,10 @@
 #include "meshplan/model/model.hpp"
 
 namespace meshplan {
+
+// Benchmarks force every expert to get as many tokens; a trained router does not.
+enum class Routing : std::uint8_t { kBalanced, kNatural };
+constexpr auto names_of(Routing /*tag*/) { return Names<2>{"balanced", "natural"}; }
 
 struct Job {
   Model model;
@@ -28,7 +33,9 @@ struct Job {
   std::string calibration;  // the profile's path, if one is applied
 
   TrainingData data{};
-  bool sets_mtp_layers = false;  // `model.mtp_layers` is the job's choice, not the model's own
+  bool sets_mtp_layers = false;          // `model.mtp_layers` is the job's choice, not the model's own
+  Routing routing = Routing::kBalanced;  // an `expert_imbalance` above 1 overrides it
+  bool fused_experts = false;            // the experts' MLP is one grouped kernel, sized on the GPU
 
   [[nodiscard]] double tokens_per_step() const { return static_cast<double>(seq_len) * global_batch; }
 

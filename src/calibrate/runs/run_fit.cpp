@@ -8,6 +8,7 @@
 
 #include "meshplan/simulate/estimate.hpp"
 #include "meshplan/simulate/play.hpp"
+#include "train/simulate/stages.hpp"
 
 namespace meshplan {
 namespace {
@@ -35,14 +36,14 @@ constexpr double kOwnRunNoise = 0.01;
 RunResiduals residuals_of(const MeasuredRun& run) {
   const RunMeasurements& measured = run.measured;
   const Job& job = run.job;
-  const Pipeline pipeline =
-      build_pipeline(job, run.layout, costs_in_place(job, run.layout, block_costs(job, run.layout)));
+  const Stages stages = build_stages(job, run.layout);
+  const Pipeline& pipeline = stages.pipeline;
   RunResiduals residuals{};
   if (measured.step_time) residuals[0] = std::log(step_time(pipeline, play(pipeline)) / *measured.step_time);
   if (measured.peak_allocated || measured.peak_reserved) {
-    const MemoryEstimate memory = estimate(job, run.layout).memory;
-    if (measured.peak_allocated) residuals[1] = std::log(memory.peak_allocated / *measured.peak_allocated);
-    if (measured.peak_reserved) residuals[2] = std::log(memory.peak_reserved / *measured.peak_reserved);
+    const MemoryPeaks peaks = peaks_of(estimate_memory(job, run.layout, stages), measured.memory_rank);
+    if (measured.peak_allocated) residuals[1] = std::log(peaks.allocated / *measured.peak_allocated);
+    if (measured.peak_reserved) residuals[2] = std::log(peaks.reserved / *measured.peak_reserved);
   }
   if (measured.oom) {
     const double over = std::log(memory_needed(job, run.layout, pipeline) / job.cluster.gpu.memory);

@@ -15,10 +15,27 @@ std::optional<Quantity<Unit>> measured_in(const Node& row, std::string_view colu
 
 }  // namespace
 
+MemoryPeaks peaks_of(const MemoryEstimate& memory, MemoryRank rank) {
+  MemoryPeaks peaks{memory.peak_allocated, memory.peak_reserved};
+  if (rank == MemoryRank::kMean) {
+    peaks = {};
+    for (const StageMemory& stage : memory.stages) {
+      peaks.allocated += stage.allocated / static_cast<double>(memory.stages.size());
+      peaks.reserved += stage.reserved / static_cast<double>(memory.stages.size());
+    }
+  } else if (rank != MemoryRank::kFullest) {
+    const StageMemory& stage = rank == MemoryRank::kFirst ? memory.stages.front() : memory.stages.back();
+    peaks = {stage.allocated, stage.reserved};
+  }
+  peaks.device = peaks.reserved + memory.overhead;
+  return peaks;
+}
+
 const std::vector<std::string>& run_columns() {
   static const std::vector<std::string> kColumns = [] {
     std::vector<std::string> columns = label_columns();
-    columns.insert(columns.end(), {"step_time_s", "peak_allocated_gib", "peak_reserved_gib", "oom"});
+    columns.insert(columns.end(), {"step_time_s", "peak_allocated_gib", "peak_reserved_gib",
+                                   "peak_device_gib", "memory_rank", "oom"});
     for (const SettingKey& key : job_keys()) columns.emplace_back(key.key);
     for (const SettingKey& key : layout_keys()) columns.emplace_back(key.key);
     return columns;
@@ -34,7 +51,9 @@ bool is_run_table(const Table& table) {
 RunMeasurements read_run_measurements(const Node& row) {
   RunMeasurements measured{.step_time = measured_in(row, "step_time_s", kSecond),
                            .peak_allocated = measured_in(row, "peak_allocated_gib", kGiB),
-                           .peak_reserved = measured_in(row, "peak_reserved_gib", kGiB)};
+                           .peak_reserved = measured_in(row, "peak_reserved_gib", kGiB),
+                           .peak_device = measured_in(row, "peak_device_gib", kGiB)};
+  if (const Node* rank = row.find("memory_rank")) measured.memory_rank = rank->as<MemoryRank>();
   if (const Node* oom = row.find("oom")) {
     measured.oom = oom->as_bool();
   } else if (measured.step_time) {

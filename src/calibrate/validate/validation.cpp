@@ -135,12 +135,17 @@ class Validator {
       row.description = describe_run(run);
       const Estimate predicted = estimate(run.job, run.layout);
       set_predicted(row, "step_time_s", predicted.step_time / kSecond);
-      set_predicted(row, "peak_allocated_gib", predicted.memory.peak_allocated / kGiB);
-      set_predicted(row, "peak_reserved_gib", predicted.memory.peak_reserved / kGiB);
+      const MemoryPeaks peaks = peaks_of(predicted.memory, run.measured.memory_rank);
+      set_predicted(row, "peak_allocated_gib", peaks.allocated / kGiB);
+      set_predicted(row, "peak_reserved_gib", peaks.reserved / kGiB);
+      set_predicted(row, "peak_device_gib", peaks.device / kGiB);
       row.verdict = predicted.memory.verdict;
+      row.error_band = predicted.band.relative;
     };
-    add_row(RowKind::kRun, read_label(cells),
-            measured_cells(cells, {"step_time_s", "peak_allocated_gib", "peak_reserved_gib"}), predict)
+    add_row(
+        RowKind::kRun, read_label(cells),
+        measured_cells(cells, {"step_time_s", "peak_allocated_gib", "peak_reserved_gib", "peak_device_gib"}),
+        predict)
         .oom = oom;
   }
 

@@ -213,7 +213,13 @@ class JobReader {
 
   void read_assumptions() {
     Job& job = resolved_.job;
-    if (const Node* value = given("expert_imbalance")) job.expert_imbalance = read_imbalance(*value);
+    if (const Node* value = settings_->find("routing")) job.routing = value->as<Routing>();
+    if (const Node* value = given("expert_imbalance")) {
+      job.expert_imbalance = read_imbalance(*value);
+      job.routing = Routing::kBalanced;
+    }
+    if (const Node* value = settings_->find("fused_experts"))
+      job.fused_experts = value->as_bool() && job.model.has_experts();
     if (const Node* value = given("forward_only")) job.forward_only = value->as_bool();
     if (const Node* value = given("memory_margin")) job.memory_margin = read_margin(*value, job.cluster.gpu);
   }

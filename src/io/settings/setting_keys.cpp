@@ -38,7 +38,10 @@ const std::vector<SettingKey>& job_keys() {
       choice_key<Loss>("loss", "How the cross-entropy is computed"),
       {"dropout", kNumber, "Dropout rate, or true (0.1) or false"},
       {"fp8_param_gather", kSwitch, "Keep and gather the weights in their quantised format"},
-      {"expert_imbalance", kNumber, "Tokens on the busiest expert rank over the mean (default: 1, balanced)"},
+      choice_key<Routing>("routing",
+                          "Forced to balance, as in benchmarks (the default), or left to the router"),
+      {"expert_imbalance", kNumber, "Tokens on the busiest expert rank over the mean, in place of routing"},
+      {"fused_experts", kSwitch, "Run the experts' MLP as one fused grouped kernel (Megatron on Blackwell)"},
       {"forward_only", kSwitch, "Evaluation or batch inference: no backward pass and no optimizer"},
       {"memory_margin", kText, "GPU memory that a layout must leave free, as '4GiB' or '5%' (default: none)"},
   };

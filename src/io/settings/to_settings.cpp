@@ -49,7 +49,12 @@ Node to_settings(const Job& job) {
   put_setting(settings, "loss", job.options.loss);
   put_setting(settings, "dropout", job.options.dropout);
   put_setting(settings, "fp8_param_gather", job.options.fp8_param_gather);
-  put_setting(settings, "expert_imbalance", job.expert_imbalance);
+  if (job.routing == Routing::kNatural && job.expert_imbalance == 1) {
+    put_setting(settings, "routing", job.routing);
+  } else {
+    put_setting(settings, "expert_imbalance", job.expert_imbalance);
+  }
+  if (job.fused_experts) put_setting(settings, "fused_experts", true);
   put_setting(settings, "forward_only", job.forward_only);
   if (job.memory_margin > Bytes{}) {
     put_setting(settings, "memory_margin", fmt::format("{}GiB", job.memory_margin / kGiB));

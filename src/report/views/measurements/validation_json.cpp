@@ -11,6 +11,7 @@ Json validated_row_json(const ValidatedRow& row) {
     if (value.measured) measured.set(value.column, *value.measured);
   }
   if (row.verdict) predicted.set("verdict", name_of(*row.verdict));
+  if (row.error_band) predicted.set("error_band", *row.error_band);
   if (row.oom) measured.set("oom", *row.oom);
 
   Json json = Json::object({{"id", row.label.id}, {"kind", name_of(row.kind)}, {"set", row.label.set}});

@@ -85,9 +85,10 @@ Fact documents_fact(const ResolvedJob& resolved) {
 }
 
 Fact routing_fact(const Job& job) {
+  if (job.routing == Routing::kNatural)
+    return {"Routing", "natural, so every layer waits for its busiest expert rank"};
   if (job.expert_imbalance == 1) {
-    return {"Routing", "balanced, as benchmarks force it",
-            "real routers are not: try --expert-imbalance 1.2"};
+    return {"Routing", "balanced, as benchmarks force it", "real routers are not: try --routing natural"};
   }
   return {"Routing", fmt::format("the busiest expert rank gets {:g} times the mean", job.expert_imbalance)};
 }
