@@ -19,7 +19,7 @@ rules:
   degrees: [tp, pp, cp, ep]
   schedule: [1f1b]
   recompute: [none, full]
-  offload: [none, optimizer]
+  offload: [none, optimizer, parameters]
   dispatcher: [alltoall]
   cp_comm: [a2a]  # Ulysses
   precision: [bf16, fp16, fp32, tf32]
@@ -38,6 +38,8 @@ rules:
     - {when: [sharding none, precision bf16], needs: grad_precision bf16}
     - {when: [sharding none, precision fp16], needs: grad_precision fp16}
     - {when: [sharding none, grad_precision bf16/fp16], excludes: [precision fp32, precision tf32]}
+    - {when: offload parameters, needs: sharding zero3, excludes: [ep, tp]}
+    - {when: lora, excludes: [tp, pp, ep], because: PEFT adapts the whole matrices of a Transformers model}
     - {when: pp, ignores: dp_overlap}  # a pipeline reduces after its last backward pass
 
 runtime:
@@ -45,3 +47,11 @@ runtime:
   zero1_all_reduces: true
   zero2_all_reduces: true
   bucket_elements: 500000000
+  flattens_gradients: true
+  step_group_elements: 1000000000
+  transformers_modules: true
+  # As on hf-trainer, whose kernels these are.
+  launch_time: 25 us
+  routing_launches: 20
+  pass_traffic: 1.3
+  loss_traffic: 40 B

@@ -1,35 +1,41 @@
 name: hf-trainer
-title: Hugging Face Transformers' Trainer
-source: https://github.com/huggingface/transformers
+title: Hugging Face Transformers' Trainer, with PEFT
+aliases: [huggingface, transformers]
+source: https://github.com/huggingface/transformers (trainer.py, training_args.py); huggingface/peft; huggingface/accelerate
 builds_mtp_layers: false
 
 defaults:
   grad_precision: fp32
   optimizer_precision: fp32
-  attention: unfused
+  attention: flash  # SDPA
   loss: plain
-  dropout: 0.1
+  dropout: 0
   sharding: none
   dp_overlap: true
 
 rules:
   degrees: []
   recompute: [none, full]
-  offload: [none, optimizer]
+  offload: [none, optimizer, parameters]
   dispatcher: [alltoall]
   precision: [bf16, fp16, fp32, tf32]
   switches: [dp_overlap]
   allows: [hybrid_sharding]
   combinations:
     - {when: offload optimizer, excludes: sharding none}
+    - {when: offload parameters, needs: sharding zero3}
 
 runtime:
-  fused_projections: true
-  fp32_passes: true
+  transformers_modules: true
   casts_weights: true
-  step_overhead: 31.3 ms
-  pass_traffic: 4.55
-  score_traffic: 4.36
+  recompute_stops_early: true
+  dispatch_sync: 0 us   # the experts' grouped GEMM reads its token counts on the GPU
+  routing_launches: 20  # counted in integrations/moe.py
+  launch_time: 25 us
+  step_overhead: 15 ms
+  pass_traffic: 1.3
+  score_traffic: 1.3
+  loss_traffic: 40 B
 
 # Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
 validated:

@@ -19,6 +19,7 @@ defaults:
 
 rules:
   schedule: [1f1b, interleaved]
+  offload: [none, optimizer, activations]
   allows: [hybrid_sharding, shard_group_inside_cp, partial_recompute, short_pipeline, replicated_kv_heads]
   stage_split: any  # through --pipeline-model-parallel-layout
   combinations:
@@ -35,6 +36,7 @@ rules:
     - {when: [experts, cuda_graphs], excludes: recompute full}
     - {excludes: optimizer adam-8bit/adam-8bit-paged/adafactor}
     - {when: optimizer muon, excludes: [offload optimizer, half_moments]}
+    - {when: lora, excludes: weights nf4/int4}
     - {when: half_moments, excludes: sharding none}
     - {when: offload optimizer, excludes: sharding none}
     - {when: offload activations, excludes: [pp, recompute selective, recompute moe, recompute full, cuda_graphs]}

@@ -88,6 +88,7 @@ void PricedBlock::add_lifetimes(BlockCost& block, const std::vector<ops::Recompu
     live += kept;
     if (operation.logits) live_logits += kept;
     if (!plan[i].freed) block.kept += kept;
+    if (plan[i].freed || job_.forward_only) block.cached_casts += operation.kept.cast;
   }
   if (job_.forward_only) block.kept = live_logits = {};
   block.kept_logits = live_logits;

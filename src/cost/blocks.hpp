@@ -23,6 +23,7 @@ struct BlockCost {
   Bytes workspace;                 // the most that it needs on top of `kept` while it runs
   Bytes kept_logits;               // the shares of `kept` and `workspace` that have the vocabulary's size
   Bytes workspace_logits;
+  Bytes cached_casts;  // of weights, held until the forward pass ends although the block is recomputed
   Bytes placeholders;  // one tensor for each shape of weight, where gradients are added in place
 
   ops::Parameters parameters;

@@ -15,7 +15,7 @@ Bytes scratch_of(const Job& job, const ops::Operation& operation) {
   const Runtime& runtime = job.stack.runtime;
   const Bytes peak =
       (loss->kind == Loss::kPlain ? runtime.plain_logit_size : runtime.fused_logit_size) * loss->logits;
-  return loss->kind == Loss::kChunked ? peak / ops::kLossChunks : std::max(Bytes{}, peak - loss->given);
+  return loss->kind == Loss::kChunked ? peak / loss->chunks : std::max(Bytes{}, peak - loss->given);
 }
 
 State standing_state(const Job& job, const Layout& layout, const ops::Parameters& parameters) {

@@ -53,7 +53,7 @@ class Loader {
     const StateSizes sizes = state_sizes(job_);
     if (traffic.reduces) block_.reducing = sizes.reduced * block_.parameters.trained().total();
     if (layout_.sharding == Sharding::kZero3 && traffic.gathers_forward)
-      block_.gathered = sizes.compute_weight * block_.parameters.total();
+      block_.gathered = ops::gathered_weights(job_, block_.parameters);
     if (layout_.offload != Offload::kActivations || kind.place != ops::Place::kLayer) return;
     // A layer's tensors leave during the next forward pass and return during the backward pass before its
     // own, so the GPU holds two layers' worth.

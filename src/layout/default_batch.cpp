@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::int64_t kLeastBatchTokens = std::int64_t{4} << 20;
 constexpr std::int64_t kMostBatchTokens = std::int64_t{16} << 20;
+constexpr int kTuningBatchTokens = 64 << 10;
 constexpr std::string_view kBatchNote = "The default batch of ";
 
 // Halves go down, so that the batch grows only when that is nearer.
@@ -82,6 +83,7 @@ bool runs_on_any(std::int64_t batch, const std::vector<int>& dps, const std::vec
 }  // namespace
 
 int nominal_batch(const Job& job) {
+  if (job.options.lora) return std::max(job.gpus, kTuningBatchTokens / job.seq_len);
   if (job.model.global_batch > 0) return job.model.global_batch;
   const std::int64_t tokens =
       std::clamp(std::int64_t{2} * job.gpus * job.seq_len, kLeastBatchTokens, kMostBatchTokens);
@@ -91,7 +93,7 @@ int nominal_batch(const Job& job) {
 int default_batch(const Job& job, const LayoutPins& pins) {
   const int nominal = nominal_batch(job);
   const int odd_part = job.gpus >> std::countr_zero(static_cast<unsigned>(job.gpus));
-  const bool keeps_models_own = job.model.global_batch > 0 && nominal % odd_part == 0;
+  const bool keeps_models_own = !job.options.lora && job.model.global_batch > 0 && nominal % odd_part == 0;
   const std::vector<int> dps = pinned_dp(job, pins);
   const std::vector<int> micro_batches = pins.micro_batch.empty() ? std::vector{1} : pins.micro_batch;
   const std::int64_t micro = std::ranges::min(micro_batches);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "meshplan/layout/placement.hpp"
+#include "ops/state.hpp"
 
 namespace meshplan {
 namespace {
@@ -54,6 +55,9 @@ std::span<const RuleFact> facts() {
       {"whole_attention_blocks",
        [](J job, L l) { return said(std::int64_t{job.seq_len} * l.micro_batch / l.cp % 256 == 0); },
        kYesOrNo},
+      {"lora", [](J job, L) { return said(job.options.lora.has_value()); }, kYesOrNo},
+      {"liger", [](J job, L) { return said(job.options.liger); }, kYesOrNo},
+      {"weights", [](J job, L) { return said(ops::weight_format(job)); }, choices_of<WeightFormat>()},
       {"architecture", [](J job, L) { return job.cluster.gpu.architecture; }},
       {"node_link", [](J job, L) { return said(job.cluster.tiers.front().kind); }, choices_of<LinkKind>()},
       {"nvlink_across_nodes",

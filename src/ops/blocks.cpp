@@ -6,6 +6,8 @@
 #include "builder.hpp"
 #include "ends/ends.hpp"
 #include "meshplan/core/error.hpp"
+#include "rewrites/lora.hpp"
+#include "rewrites/transformers.hpp"
 #include "sublayer.hpp"
 
 namespace meshplan::ops {
@@ -99,6 +101,13 @@ BlockOperations forward_operations(const Job& job, const Layout& layout, const B
       break;
   }
   return {block.hidden_states(), std::move(block.operations)};
+}
+
+BlockOperations training_operations(const Job& job, const Layout& layout, const BlockKind& kind) {
+  BlockOperations block = forward_operations(job, layout, kind, micro_batch_of(job, layout));
+  if (job.options.lora) add_adapters(job, layout, *job.options.lora, block.operations);
+  if (job.stack.runtime.transformers_modules) run_as_transformers(job, layout, kind.place, block);
+  return block;
 }
 
 }  // namespace meshplan::ops

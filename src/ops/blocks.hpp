@@ -22,6 +22,9 @@ std::int64_t padded_vocab(const Job& job, int tp);
 // One step's forward and backward FLOPs, with causal attention halved and no padding or recomputation.
 Flops model_flops(const Job& job);
 
+// Those that get a gradient.
+double trained_parameters(const Job& job);
+
 }  // namespace meshplan
 
 namespace meshplan::ops {
@@ -90,9 +93,7 @@ class BlockRow {
 BlockOperations forward_operations(const Job& job, const Layout& layout, const BlockKind& kind,
                                    const BatchShape& batch);
 
-// Those of one micro-batch, as the job trains them.
-inline BlockOperations training_operations(const Job& job, const Layout& layout, const BlockKind& kind) {
-  return forward_operations(job, layout, kind, micro_batch_of(job, layout));
-}
+// Those of one micro-batch, as the job trains them: with any adapters, and with the kernels of its stack.
+BlockOperations training_operations(const Job& job, const Layout& layout, const BlockKind& kind);
 
 }  // namespace meshplan::ops

@@ -48,10 +48,24 @@ std::int64_t padded_vocab(const Job& job, int tp) {
   return multiple > 1 ? round_up(std::int64_t{job.model.vocab}, multiple * tp) : job.model.vocab;
 }
 
+double trained_parameters(const Job& job) {
+  const ops::BlockRow row(job.model);
+  ops::Parameters all;
+  for (std::size_t kind = 0; kind < row.size(); ++kind) {
+    ops::Parameters own;
+    for (const ops::Operation& operation : ops::training_operations(job, {}, row[kind]).operations) {
+      if (!operation.weights.tied) operation.weights.add_to(own);
+    }
+    all.add(own, row.all()[kind]);
+  }
+  return all.trained().total();
+}
+
 Flops model_flops(const Job& job) {
   Job ideal = job;
   ideal.options.attention = AttentionKernel::kFlash;
   ideal.stack.runtime.vocab_multiple = 1;
+  ideal.stack.runtime.transformers_modules = false;
   // With one sequence for each expert, every expert's share of the tokens is a whole number.
   Layout one_gpu;
   one_gpu.micro_batch = std::max(1, job.model.experts);

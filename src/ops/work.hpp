@@ -55,15 +55,16 @@ struct FusedAttention {
   bool backward = false;
 };
 
+// torchtitan's chunked loss; other stacks' are alike.
+inline constexpr double kLossChunks = 8;
+
 // The loss, or its gradient. Implementations differ too much for a count of bytes to be physical.
 struct CrossEntropy {
   double logits = 0;
   Bytes given;  // the output layer's own logits
   Loss kind = Loss::kPlain;
+  double chunks = kLossChunks;
 };
-
-// torchtitan's chunked loss; other stacks' are alike.
-inline constexpr double kLossChunks = 8;
 
 // A collective. The backward pass runs its transpose.
 struct Exchange {

@@ -21,8 +21,9 @@ constexpr auto names_of(Sharding /*tag*/) { return Names<4>{"none", "zero1", "ze
 enum class Recompute : std::uint8_t { kNone, kSelective, kMoe, kFull };
 constexpr auto names_of(Recompute /*tag*/) { return Names<4>{"none", "selective", "moe", "full"}; }
 
-enum class Offload : std::uint8_t { kNone, kOptimizer, kActivations };
-constexpr auto names_of(Offload /*tag*/) { return Names<3>{"none", "optimizer", "activations"}; }
+// kParameters takes the shards of the weights and gradients to the host as well as the optimizer.
+enum class Offload : std::uint8_t { kNone, kOptimizer, kActivations, kParameters };
+constexpr auto names_of(Offload /*tag*/) { return Names<4>{"none", "optimizer", "activations", "parameters"}; }
 
 enum class Dispatcher : std::uint8_t { kAllToAll, kDeepEp };
 constexpr auto names_of(Dispatcher /*tag*/) { return Names<2>{"alltoall", "deepep"}; }

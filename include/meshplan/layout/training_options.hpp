@@ -1,7 +1,9 @@
 // The settings of a job that a stack has defaults for, and those of its data.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
+#include <optional>
 
 #include "meshplan/core/precision.hpp"
 #include "meshplan/hardware/kernel_shapes.hpp"
@@ -17,6 +19,33 @@ constexpr auto names_of(Optimizer /*tag*/) {
   return Names<6>{"adam", "adam-8bit", "adam-8bit-paged", "adafactor", "sgd", "muon"};
 }
 
+// How weights are stored. The last three are for frozen matrices; all else is then kept in 16 bits.
+enum class WeightFormat : std::uint8_t { kFp32, kBf16, kFp16, kFp8, kNf4, kInt4 };
+constexpr auto names_of(WeightFormat /*tag*/) { return Names<6>{"fp32", "bf16", "fp16", "fp8", "nf4", "int4"}; }
+
+// The copy of a 16-bit weight that the optimizer updates.
+enum class MasterWeights : std::uint8_t { kFp32, kBf16, kNone };
+constexpr auto names_of(MasterWeights /*tag*/) { return Names<3>{"fp32", "bf16", "none"}; }
+
+// kOther stands for every matrix that has no name here, such as a recurrent mixer's.
+enum class LoraTarget : std::uint8_t { kQ, kK, kV, kO, kKvDown, kKvUp, kGate, kUp, kDown, kOther };
+constexpr auto names_of(LoraTarget /*tag*/) {
+  return Names<10>{"q", "k", "v", "o", "kv_down", "kv_up", "gate", "up", "down", "other"};
+}
+using LoraTargets = std::bitset<kCountOf<LoraTarget>>;
+
+// Low-rank adapters beside frozen matrices (Hu et al. 2021).
+struct Lora {
+  int rank = 16;
+  LoraTargets targets = LoraTargets().set();
+  double dropout = 0;
+  bool trains_embedding = false;
+  bool trains_output = false;
+
+  [[nodiscard]] bool adapts(LoraTarget target) const { return targets[static_cast<std::size_t>(target)]; }
+  bool operator==(const Lora&) const = default;
+};
+
 struct TrainingOptions {
   Precision grad_precision = Precision::kFp32;
   Precision optimizer_precision = Precision::kFp32;  // of Adam's moments
@@ -25,6 +54,12 @@ struct TrainingOptions {
   double dropout = 0;
   bool fp8_param_gather = false;
   Optimizer optimizer = Optimizer::kAdam;
+
+  std::optional<Lora> lora{};                     // empty: every weight is trained
+  std::optional<WeightFormat> weights{};          // empty: as the stack keeps them
+  std::optional<MasterWeights> master_weights{};  // likewise
+  bool liger = false;                             // Liger's fused norms, RoPE, activation and loss
+  bool compile = false;                           // torch.compile
 
   bool operator==(const TrainingOptions&) const = default;
 };

@@ -11,11 +11,13 @@
 #include "meshplan/input/limits.hpp"
 #include "meshplan/layout/settings.hpp"
 #include "read_data.hpp"
+#include "tuning.hpp"
 
 namespace meshplan {
 namespace {
 
 constexpr int kDefaultSeqLen = 8192;
+constexpr int kDefaultTuningSeqLen = 2048;
 constexpr double kUsualDropout = 0.1;
 
 bool has_letters(const Node& value) {
@@ -118,12 +120,14 @@ class JobReader {
       job.sets_mtp_layers = true;
     }
     job.cluster = descriptors.cluster(given_or("cluster", "dgx-h100"));
-    job.stack = descriptors.stack(given_or("stack", "megatron"));
+    job.stack = descriptors.stack(given_or("stack", suits_hf_trainer(*settings_) ? "hf-trainer" : "megatron"));
     if (job.model.mtp_layers > 0 && !job.stack.builds_mtp_layers) {
       job.model.mtp_layers = 0;
       resolved_.notes.push_back(
           fmt::format("{} builds no multi-token prediction layer, so none is counted.", job.stack.name));
     }
+    job.options = job.stack.defaults.options;
+    read_adapters(*settings_, resolved_);
     if (const Node* rate = settings_->find("nic_gbps")) {
       job.nic_gbps = read_nic_gbps(*rate);
       set_nic_rate(job.cluster, job.nic_gbps * kGbps);
@@ -139,6 +143,8 @@ class JobReader {
     job.gpus = read_gpus(*settings_, job.cluster);
     if (const Node* length = given("seq_len")) {
       job.seq_len = length->as_int(1, kMaxSeqLen);
+    } else if (job.options.lora) {
+      job.seq_len = std::min(kDefaultTuningSeqLen, model.max_positions > 0 ? model.max_positions : kMaxSeqLen);
     } else if (model.seq_len > 0) {
       job.seq_len = model.seq_len;
     } else {
@@ -166,11 +172,12 @@ class JobReader {
           fmt::format("{} has no BF16, so the precision is fp16.", job.cluster.gpu.name));
     }
 
-    TrainingOptions& options = job.options = job.stack.defaults.options;
+    TrainingOptions& options = job.options;
     if (options.grad_precision == Precision::kBf16) {  // as a default, that means the format of the weights
       options.grad_precision =
           job.precision == Precision::kTf32 ? Precision::kFp32 : unquantised(job.precision);
     }
+    read_weights_and_kernels(*settings_, resolved_);
     if (const Node* value = given("grad_precision")) options.grad_precision = read_state_precision(*value);
     if (const Node* value = given("optimizer_precision")) {
       options.optimizer_precision = read_state_precision(*value);

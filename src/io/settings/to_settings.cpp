@@ -5,6 +5,7 @@
 
 #include "layout/fields.hpp"
 #include "meshplan/layout/settings.hpp"
+#include "tuning.hpp"
 
 namespace meshplan {
 namespace {
@@ -21,6 +22,22 @@ void put_setting(Node& settings, std::string_view name, const T& value) {
   } else {
     settings.children.push_back(Node::scalar(key, fmt::format("{}", value), {}));
   }
+}
+
+// A job that uses none of these keeps the settings that it has always had.
+void put_tuning(Node& settings, const Job& job) {
+  const TrainingOptions& options = job.options;
+  if (const auto& lora = options.lora) {
+    put_setting(settings, "tuning", "lora");
+    put_setting(settings, "lora_rank", lora->rank);
+    put_setting(settings, "lora_targets", spelling_of(lora->targets));
+    put_setting(settings, "lora_dropout", lora->dropout);
+    if (!also_trained(*lora).empty()) put_setting(settings, "also_trained", also_trained(*lora));
+  }
+  if (options.weights) put_setting(settings, "weights", *options.weights);
+  if (options.master_weights) put_setting(settings, "master_weights", *options.master_weights);
+  if (options.liger) put_setting(settings, "liger", true);
+  if (options.compile != job.stack.defaults.options.compile) put_setting(settings, "compile", options.compile);
 }
 
 }  // namespace
@@ -55,6 +72,8 @@ Node to_settings(const Job& job) {
     put_setting(settings, "expert_imbalance", job.expert_imbalance);
   }
   if (job.fused_experts) put_setting(settings, "fused_experts", true);
+  put_setting(settings, "expert_imbalance", job.expert_imbalance);
+  put_tuning(settings, job);
   put_setting(settings, "forward_only", job.forward_only);
   if (job.memory_margin > Bytes{}) {
     put_setting(settings, "memory_margin", fmt::format("{}GiB", job.memory_margin / kGiB));

@@ -83,6 +83,8 @@ StackRules read_stack_rules(const Node& map) {
   for (const std::string_view key : kListKeys) {
     if (const Node* list = fields.optional(key)) rules.lacks |= left_out(*list, key);
   }
+  // Files written before it existed did not mean to offer it.
+  if (map.find("offload") == nullptr) rules.lacks |= trait(Offload::kParameters);
   if (const Node* split = fields.optional("stage_split")) rules.stage_split = split->as<StageSplit>();
   if (const Node* list = fields.optional("combinations")) {
     for (const Node& item : list->as_list()) rules.combinations.push_back(read_combination(item));

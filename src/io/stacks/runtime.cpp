@@ -12,7 +12,9 @@
 namespace meshplan {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 16> kRuntimeSwitches{{
+constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 18> kRuntimeSwitches{{
+    {"transformers_modules", &Runtime::transformers_modules},
+    {"flattens_gradients", &Runtime::flattens_gradients},
     {"fp32_passes", &Runtime::fp32_passes},
     {"fused_projections", &Runtime::fused_projections},
     {"fused_activation", &Runtime::fused_activation},
@@ -132,6 +134,8 @@ void update_runtime(Runtime& runtime, const Node& map) {
     runtime.tp_overlap_buffers = node->as_int(0, 64);
   if (const Node* node = fields.optional("bucket_elements"))
     runtime.bucket_elements = node->as_int(0, 2'000'000'000);
+  if (const Node* node = fields.optional("step_group_elements"))
+    runtime.step_group_elements = node->as_int(0, 2'000'000'000);
   if (const Node* node = fields.optional("selective")) runtime.selective = node->as<Selective>();
   for (const auto& [key, member] : kRuntimeSwitches) {
     if (const Node* node = fields.optional(key)) runtime.*member = node->as_bool();

@@ -31,6 +31,7 @@ StackDefaults read_stack_defaults(const Node& map) {
   read_default(fields, "loss", options.loss);
   if (const Node* dropout = fields.optional("dropout")) options.dropout = dropout->as_fraction();
   read_default(fields, "fp8_param_gather", options.fp8_param_gather);
+  read_default(fields, "compile", options.compile);
   read_default(fields, "sharding", defaults.sharding);
   read_default(fields, "sequence_parallel", defaults.sequence_parallel);
   read_default(fields, "tp_overlap", defaults.tp_overlap);

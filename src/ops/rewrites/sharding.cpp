@@ -46,7 +46,9 @@ void add_collective(StateOperations& list, std::string_view name, Collective op,
 void add_weight_gather(StateOperations& list, const Job& job, const Layout& layout,
                        const Parameters& parameters, bool bucketed) {
   for_dense_and_experts(layout, parameters, [&](const Replicated& some) {
-    const Bytes each = gathered_size(job, 1, parameters.matrices() / parameters.total());
+    const Bytes each = weight_format(job) >= WeightFormat::kFp8
+                           ? gathered_weights(job, parameters) / parameters.total()
+                           : gathered_size(job, 1, parameters.matrices() / parameters.total());
     add_collective(list, "gather weights", Collective::kAllGather, some.shards, some.count, each, bucketed);
   });
 }
@@ -58,10 +60,13 @@ StatePass weight_preparation(const Job& job, const Layout& layout, const Paramet
   const StateSizes sizes = state_sizes(job);
   StatePass pass;
   if (casts && (traffic.gathers_forward || layout.sharding < Sharding::kZero2)) {
-    const double own = traffic.gathers_forward ? shard_of(layout, parameters) : parameters.total();
-    pass.copied = (sizes.weight + sizes.compute_weight) * own;
+    pass.copied = bytes_of(parameters, [&](ParameterGroup group) {
+      const StateSizes own = state_sizes(job, group);
+      if (traffic.gathers_forward) return (own.weight + own.compute_weight) / shards_of(layout, group);
+      return own.weight > own.compute_weight && !autocasts(job, layout) ? own.weight + own.compute_weight : Bytes{};
+    });
   }
-  if (traffic.gathers_forward) pass.staged = parameters.total();
+  if (traffic.gathers_forward) pass.staged = gathered_weights(job, parameters) / sizes.compute_weight;
   if ((casts || traffic.gathers_forward) && is_quantised(job.precision))
     pass.cast = (sizes.compute_weight + element_size(job.precision)) * parameters.matrices();
   return pass;
@@ -72,10 +77,12 @@ StatePass weight_preparation(const Job& job, const Layout& layout, const Paramet
 void add_accumulation(StatePass& pass, const Job& job, const Layout& layout, const Parameters& trained,
                       bool reduces) {
   const StateSizes sizes = state_sizes(job);
+  const double not_the_first = 1 - 1.0 / micro_batches(job, layout);
   if (reduces) {
-    const double not_the_first = 1 - 1.0 / micro_batches(job, layout);
     pass.staged += trained.total();
     pass.copied += 3 * not_the_first * sizes.gradient * shard_of(layout, trained);
+  } else if (job.stack.runtime.transformers_modules) {
+    pass.copied += 3 * not_the_first * bytes_of(trained, [&](ParameterGroup group) { return state_sizes(job, group).gradient; });
   } else if (!job.stack.runtime.fused_accumulation) {
     pass.copied += (sizes.compute_weight + 2 * sizes.gradient) * trained.total();
   }
@@ -86,7 +93,8 @@ void add_accumulation(StatePass& pass, const Job& job, const Layout& layout, con
 void add_shard_copies(BlockStateOperations& block, const Job& job, const Layout& layout,
                       const Parameters& parameters, const ShardTraffic& traffic) {
   const StateSizes sizes = state_sizes(job);
-  const StateOperation fetch{"fetch weights", HostCopy{sizes.weight * shard_of(layout, parameters)}};
+  const auto stored = [&](ParameterGroup group) { return state_sizes(job, group).weight / shards_of(layout, group); };
+  const StateOperation fetch{"fetch weights", HostCopy{bytes_of(parameters, stored)}};
   if (traffic.gathers_forward) block.forward.push_back(fetch);
   if (traffic.gathers_backward) block.backward.push_back(fetch);
   if (traffic.reduces)
@@ -111,8 +119,8 @@ StateOperations update_of(const Job& job, const Layout& layout, const Parameters
       on_gpu.cast = (sizes.compute_weight + 2 * element_size(job.precision)) * trained.matrices();
   }
   StateOperations update;
-  if (layout.offload == Offload::kOptimizer) {
-    if (!runtime.offloads_parameters || !shard_traffic(job, layout).reduces) {
+  if (offloads_optimizer(layout)) {
+    if (!offloads_shards(job, layout) || !shard_traffic(job, layout).reduces) {
       update.push_back({"offload gradients, fetch weights",
                         HostCopy{(sizes.gradient + sizes.weight) * shard_of(layout, trained)}});
     }
@@ -163,7 +171,7 @@ BlockStateOperations block_state_operations(const Job& job, const Layout& layout
     if (traffic.gathers_backward && !stays_gathered) add_gather(block.backward, job, layout, parameters);
     if (traffic.reduces) add_reduction(block.backward, job, layout, parameters);
   }
-  if (layout.offload == Offload::kOptimizer && job.stack.runtime.offloads_parameters)
+  if (offloads_shards(job, layout))
     add_shard_copies(block, job, layout, parameters, traffic);
   if (offloaded > Bytes{}) {
     block.forward.push_back({"offload activations", HostCopy{offloaded}});

@@ -155,7 +155,8 @@ int ShardingFloors::fewest_recomputed(const SplitCounts& split, Bytes state, Mem
 // Memory: the first rank's state and its warm-up's activations, with every layer recomputed. Time: the longer
 // of the mean rank's path and the longest one, and then the first rank's update.
 Floor ShardingFloors::floor(const SplitCounts& split, const FirstRankState& held, MemorySaving saving) const {
-  const Bytes state = saving.offload == Offload::kOptimizer ? held.after_offload : held.on_gpu;
+  Bytes state = saving.offload == Offload::kOptimizer ? held.after_offload : held.on_gpu;
+  if (saving.offload == Offload::kParameters) state = {};
   const bool keeps = saving.offload != Offload::kActivations;
   const BlockSummary::Recomputed& under = summary_->under[saving.recompute];
   const Bytes leanest = needed(state + (keeps ? total_of(split.first_rank_keeps, under.kept) : Bytes{}));

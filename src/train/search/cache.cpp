@@ -7,9 +7,16 @@
 #include "goal.hpp"
 #include "layout/fields.hpp"
 #include "meshplan/cost/overlap.hpp"
+#include "ops/state.hpp"
 
 namespace meshplan {
 namespace {
+
+// Floors hold for every sharding, so they leave out the casts that only some have (ops::autocasts).
+Layout without_autocast(Layout layout) {
+  layout.sharding = Sharding::kZero3;
+  return layout;
+}
 
 // Only the MoE layers are priced anew for each node, and one pricing serves with and without ep_overlap.
 std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row, const Layout& slice) {
@@ -17,7 +24,8 @@ std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row
     Seconds time;
     Seconds hidden;
   };
-  const auto sum = [&](const Layout& layout, bool with_experts) {
+  const auto sum = [&](const Layout& any, bool with_experts) {
+    const Layout layout = without_autocast(any);
     Sum total;
     for (std::size_t kind = 0; kind < row.size(); ++kind) {
       if (row[kind].place == ops::Place::kPrediction || row[kind].has_experts() != with_experts) continue;
@@ -79,7 +87,7 @@ BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::
 
 const cost::BlockCosts& BlockCostCache::of(const Job& job, const Layout& layout) {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<cost::BlockCosts>& costs = costs_[layout.cuda_graphs ? 1 : 0][layout.recompute];
+  std::unique_ptr<cost::BlockCosts>& costs = costs_[(layout.cuda_graphs ? 1 : 0) + (ops::autocasts(job, layout) ? 2 : 0)][layout.recompute];
   if (!costs) costs = std::make_unique<cost::BlockCosts>(cost::price_blocks(job, layout, *row_));
   return *costs;
 }
@@ -110,7 +118,7 @@ const std::vector<Seconds>& SpaceCache::block_times(const Layout& slice) {
 
 const BlockSummary& SpaceCache::summary(const Layout& experts) {
   return remembered(summary_, key_for(Scope::kBlock, experts),
-                    [&] { return summarise_blocks(stime_floors_->job(), experts, row_); });
+                    [&] { return summarise_blocks(stime_floors_->job(), without_autocast(experts), row_); });
 }
 
 const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {

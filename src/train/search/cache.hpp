@@ -43,8 +43,8 @@ class BlockCostCache {
   const ops::BlockRow* row_;
   const BlockSummary* summary_;
   std::mutex mutex_;
-  std::array<EnumMap<Recompute, std::unique_ptr<cost::BlockCosts>>, 2>
-      costs_;  // without and with CUDA graphs
+  std::array<EnumMap<Recompute, std::unique_ptr<cost::BlockCosts>>, 4>
+      costs_;  // without and with CUDA graphs, then both under autocast
 };
 
 // For one node of the sharding level, and one thread.

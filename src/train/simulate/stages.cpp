@@ -169,6 +169,14 @@ class Assembler {
       if (gradients_grow_) passed[MemoryPart::kGradients] += gradients_of(block.parameters) * count;
     };
 
+    // The forward pass ends with autocast's cache full, and with the loss short of its peak by one copy of the logits.
+    Bytes cached_casts;
+    for (const BlockRun& run : runs) cached_casts += cost_of(costs_, run).cached_casts * run.count;
+    if (cached_casts > Bytes{}) {
+      const cost::LoadedBlock& last = cost_of(costs_, runs.back());
+      consider(last.workspace - last.kept_logits, last.workspace_logits - last.kept_logits, cached_casts);
+    }
+
     Bytes reducing;
     const auto run_block = [&](const cost::LoadedBlock& block, Bytes next_gathered) {
       const Bytes prefetched = dense_shards(layout_) > 1 ? next_gathered : Bytes{};
@@ -176,7 +184,7 @@ class Assembler {
       pass(block, 1);
       reducing = block.reducing;
       if (reducing > Bytes{})
-        consider({}, {}, sizes_.compute_weight * block.parameters.total() + reducing + prefetched);
+        consider({}, {}, ops::gathered_weights(job_, block.parameters) + reducing + prefetched);
     };
     // Within a run, memory changes by the same amount from block to block, except at the run's first block,
     // whose reduction overlaps another kind's, and at its last, which prefetches another kind. So the fullest
@@ -232,7 +240,7 @@ class Assembler {
         .update = detail.work.update.total(),
         .resident = sum_of(detail.resident),
         .cached = cost::cached_buffers(job_, held.largest_reduction) +
-                  (gradients_grow_ ? state.gradients : Bytes{}),
+                  (gradients_grow_ && !runtime_.transformers_modules ? state.gradients : Bytes{}),
         .host = state.host,
         .stepping = state.stepping};
     return detail;

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "io/settings/tuning.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/report/text.hpp"
+#include "ops/blocks.hpp"
+#include "ops/state.hpp"
 
 namespace meshplan {
 namespace {
@@ -51,8 +54,14 @@ Fact stack_fact(const ResolvedJob& resolved) {
   const Job& job = resolved.job;
   const TrainingOptions& options = job.options;
   std::string text = fmt::format("{}, {}", job.stack.name, name_of(job.precision));
-  text +=
-      job.forward_only ? ", forward only" : fmt::format(", {} gradients", name_of(options.grad_precision));
+  if (options.weights || job.stack.runtime.transformers_modules)
+    text += fmt::format(", {} weights", name_of(ops::weight_format(job)));
+  if (job.forward_only) text += ", forward only";
+  if (!job.forward_only && !options.lora) text += fmt::format(", {} gradients", name_of(options.grad_precision));
+  if (options.master_weights && options.master_weights != MasterWeights::kNone)
+    text += fmt::format(", {} master weights", name_of(*options.master_weights));
+  if (options.liger) text += ", Liger";
+  if (options.compile != job.stack.defaults.options.compile) text += options.compile ? ", compiled" : ", not compiled";
   const auto mention = [&](std::string_view key, const std::string& words) {
     if (!resolved.is_defaulted(key)) text += ", " + words;
   };
@@ -63,6 +72,15 @@ Fact stack_fact(const ResolvedJob& resolved) {
   mention("dropout", fmt::format("dropout {:g}", options.dropout));
   if (options.fp8_param_gather) text += ", quantised weights";
   return {"Stack", text, defaults_among(resolved, {{"stack", "stack"}, {"precision", "precision"}})};
+}
+
+Fact adapters_fact(const ResolvedJob& resolved, const Lora& lora) {
+  std::string text = fmt::format("LoRA of rank {} on {}", lora.rank,
+                                 lora.targets.all() ? "every matrix" : spelling_of(lora.targets));
+  if (lora.dropout > 0) text += fmt::format(", dropout {:g}", lora.dropout);
+  if (!also_trained(lora).empty()) text += ", with " + also_trained(lora);
+  text += fmt::format(", {} parameters trained", format_count(trained_parameters(resolved.job)));
+  return {"Tuning", text, defaults_among(resolved, {{"lora_rank", "rank"}, {"lora_targets", "targets"}})};
 }
 
 Fact batch_fact(const ResolvedJob& resolved) {
@@ -107,6 +125,7 @@ Report job_report(const ResolvedJob& resolved) {
   report.fact(model_fact(job.model));
   report.fact(cluster_fact(resolved));
   report.fact(stack_fact(resolved));
+  if (job.options.lora) report.fact(adapters_fact(resolved, *job.options.lora));
   report.fact(batch_fact(resolved));
   if (job.data.packing != Packing::kNone) report.fact(documents_fact(resolved));
   if (job.model.has_experts()) report.fact(routing_fact(job));
