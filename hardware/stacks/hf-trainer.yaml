@@ -36,6 +36,8 @@ runtime:
   pass_traffic: 1.3
   score_traffic: 1.3
   loss_traffic: 40 B
+  allocator_slack: 0.045
+  memory_error: 0.04
 
 # Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
 validated:

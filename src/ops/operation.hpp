@@ -20,7 +20,7 @@ struct Kept {
   Bytes
       for_weight;  // needed only for a weight's gradient: its own, or else that of the linear layers it feeds
   double unsharded = 0;  // elements of the hidden states, of which some stacks keep a further copy
-  Bytes cast;            // autocast's copy of a weight, which its cache also holds until the forward pass ends
+  Bytes cast;  // autocast's copy of a weight, which its cache also holds until the forward pass ends
 
   [[nodiscard]] Bytes total() const { return for_input + for_weight + cast; }
 };

@@ -10,9 +10,10 @@ namespace {
 
 constexpr Bytes kFp32Size = element_size(Precision::kFp32);
 
-// NF4 has an 8-bit scale for every 64 weights and an FP32 scale for every 256 of those (Dettmers et al. 2023). GPTQ has a
-// 16-bit scale and a 4-bit zero for every 128.
-constexpr EnumMap<WeightFormat, double> kStoredSizes{{4, 2, 2, 1, 0.5 + 1.0 / 64 + 4.0 / (64 * 256), 0.5 + 2.5 / 128}};
+// NF4 has an 8-bit scale for every 64 weights and an FP32 scale for every 256 of those (Dettmers et al.
+// 2023). GPTQ has a 16-bit scale and a 4-bit zero for every 128.
+constexpr EnumMap<WeightFormat, double> kStoredSizes{
+    {4, 2, 2, 1, 0.5 + 1.0 / 64 + 4.0 / (64 * 256), 0.5 + 2.5 / 128}};
 
 // PyTorch gives cuBLAS 32 MiB on the forward thread and again on the backward one.
 constexpr Bytes kCublasWorkspaces = 64 * kMiB;
@@ -46,7 +47,8 @@ void add_group(State& state, const Job& job, const Layout& layout, ops::Paramete
     const bool casts = (sizes.compute_weight < sizes.weight && !ops::autocasts(job, layout)) || fsdp;
     state.weights += sizes.weight * (fsdp ? shard : whole) + (casts ? sizes.compute_weight * whole : Bytes{});
   } else {
-    const bool copied = group.matrix && ops::weight_format(job) < WeightFormat::kFp8 && !is_adapter(job, group);
+    const bool copied =
+        group.matrix && ops::weight_format(job) < WeightFormat::kFp8 && !is_adapter(job, group);
     state.weights += (sizes.weight + (copied ? quantised_copies(job, layout) : Bytes{})) * whole;
   }
   if (ops::offloads_shards(job, layout)) {
@@ -59,13 +61,16 @@ void add_group(State& state, const Job& job, const Layout& layout, ops::Paramete
   // DistributedDataParallel reduces a copy of the gradients.
   if (runtime.transformers_modules && runtime.casts_weights && !fsdp && layout.dp > 1)
     state.buckets += sizes.gradient * whole;
-  if (ops::offloads_optimizer(layout) && (ops::offloads_shards(job, layout) || (fsdp && runtime.flattens_gradients)))
+  if (ops::offloads_optimizer(layout) &&
+      (ops::offloads_shards(job, layout) || (fsdp && runtime.flattens_gradients)))
     state.gradients -= sizes.gradient * shard;
 
   if (!ops::offloads_optimizer(layout)) {
     const bool flattens = runtime.flattens_gradients && layout.sharding != Sharding::kZero3;
     state.optimizer += sizes.optimizer * shard;
-    state.stepping += (sizes.gradient_copy + (flattens && sizes.gradient_copy > Bytes{} ? sizes.gradient : Bytes{})) * shard;
+    state.stepping +=
+        (sizes.gradient_copy + (flattens && sizes.gradient_copy > Bytes{} ? sizes.gradient : Bytes{})) *
+        shard;
     if (ops::optimizer_of(job).paged) state.host += ops::optimizer_of(job).host_state(job, group) * shard;
   } else if (ops::offloads_shards(job, layout) && runtime.casts_weights) {
     state.host += (sizes.gradient + sizes.optimizer) * shard;
@@ -79,7 +84,8 @@ void add_group(State& state, const Job& job, const Layout& layout, ops::Paramete
 
 WeightFormat ops::weight_format(const Job& job) {
   if (job.options.weights) return *job.options.weights;
-  if (job.stack.runtime.casts_weights || element_size(unquantised(job.precision)) == kFp32Size) return WeightFormat::kFp32;
+  if (job.stack.runtime.casts_weights || element_size(unquantised(job.precision)) == kFp32Size)
+    return WeightFormat::kFp32;
   return job.precision == Precision::kFp16 ? WeightFormat::kFp16 : WeightFormat::kBf16;
 }
 
@@ -89,7 +95,8 @@ StateSizes ops::state_sizes(const Job& job, ParameterGroup group) {
   const Bytes compute = element_size(unquantised(job.precision));
   const WeightFormat format = weight_format(job);
   // PEFT keeps its adapters in FP32, whatever the model's format.
-  const bool only_fp32 = format == WeightFormat::kFp32 || compute == kFp32Size || (casts && is_adapter(job, group));
+  const bool only_fp32 =
+      format == WeightFormat::kFp32 || compute == kFp32Size || (casts && is_adapter(job, group));
   if (group.frozen && group.matrix && format >= WeightFormat::kFp8)
     return {Bytes(kStoredSizes[format]), Bytes(kStoredSizes[format])};
   if (group.frozen) return {only_fp32 ? kFp32Size : compute, compute};
@@ -98,10 +105,13 @@ StateSizes ops::state_sizes(const Job& job, ParameterGroup group) {
   if (only_fp32) return {kFp32Size, compute, kFp32Size, gradient, moments};
 
   // PyTorch's optimizers update a weight in place, and keep its gradient and moments in its own format.
-  const MasterWeights copy = options.master_weights.value_or(casts ? MasterWeights::kNone : MasterWeights::kFp32);
-  if (copy == MasterWeights::kNone && options.lora) return {compute, compute, compute, compute, std::min(moments, 2 * compute)};
+  const MasterWeights copy =
+      options.master_weights.value_or(casts ? MasterWeights::kNone : MasterWeights::kFp32);
+  if (copy == MasterWeights::kNone && options.lora)
+    return {compute, compute, compute, compute, std::min(moments, 2 * compute)};
   if (copy != MasterWeights::kFp32)
-    return {compute, compute, gradient, gradient, moments + (copy == MasterWeights::kBf16 ? compute : Bytes{})};
+    return {compute, compute, gradient, gradient,
+            moments + (copy == MasterWeights::kBf16 ? compute : Bytes{})};
 
   // A precision-aware optimizer keeps only the 16 bits that a BF16 weight lacks, and reads gradients as they
   // are. A quantised weight has no such bits to lend, and block-scaled recipes take the ordinary path, with
@@ -156,7 +166,8 @@ State ops::state_of(const Job& job, const Layout& layout, const Parameters& para
   parameters.for_each(
       [&](ParameterGroup group, double count) { add_group(state, job, layout, group, count); });
   if (!job.forward_only && (layout.sharding == Sharding::kZero1 || layout.sharding == Sharding::kZero2)) {
-    const Bytes buckets = element_size(unquantised(job.precision)) * runtime.bucket_elements * (layout.dp_overlap ? 2 : 1);
+    const Bytes buckets =
+        element_size(unquantised(job.precision)) * runtime.bucket_elements * (layout.dp_overlap ? 2 : 1);
     state.buckets += buckets;
     // They are released before the step.
     if (runtime.flattens_gradients) state.stepping = std::max(Bytes{}, state.stepping - buckets);

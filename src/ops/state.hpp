@@ -17,8 +17,9 @@ inline bool dequantises(const Job& job) {
   return format > WeightFormat::kFp8 || (format == WeightFormat::kFp8 && !is_quantised(job.precision));
 }
 
-// Whether FP32 weights meet 16-bit GEMMs inside the model, where autocast casts them. FSDP and DeepSpeed hand the
-// model 16-bit weights instead. This is all that a block's operations read of the sharding, and it only adds to them.
+// Whether FP32 weights meet 16-bit GEMMs inside the model, where autocast casts them. FSDP and DeepSpeed hand
+// the model 16-bit weights instead. This is all that a block's operations read of the sharding, and it only
+// adds to them.
 inline bool autocasts(const Job& job, const Layout& layout) {
   const Runtime& runtime = job.stack.runtime;
   return runtime.transformers_modules && runtime.casts_weights && layout.sharding < Sharding::kZero2 &&

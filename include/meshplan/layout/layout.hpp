@@ -23,7 +23,9 @@ constexpr auto names_of(Recompute /*tag*/) { return Names<4>{"none", "selective"
 
 // kParameters takes the shards of the weights and gradients to the host as well as the optimizer.
 enum class Offload : std::uint8_t { kNone, kOptimizer, kActivations, kParameters };
-constexpr auto names_of(Offload /*tag*/) { return Names<4>{"none", "optimizer", "activations", "parameters"}; }
+constexpr auto names_of(Offload /*tag*/) {
+  return Names<4>{"none", "optimizer", "activations", "parameters"};
+}
 
 enum class Dispatcher : std::uint8_t { kAllToAll, kDeepEp };
 constexpr auto names_of(Dispatcher /*tag*/) { return Names<2>{"alltoall", "deepep"}; }

@@ -96,7 +96,7 @@ struct Runtime {
   bool reduces_replicas_each_pass = false;  // hybrid sharding sums its copies' gradients every micro-batch
   bool zero2_all_reduces = false;           // rather than reduce-scattering
   bool offloads_parameters = false;         // the optimizer takes the shards of weights and gradients with it
-  double bucket_elements = 0;  // ZeRO 1 and 2 copy gradients into a bucket this large; overlap takes two
+  double bucket_elements = 0;       // ZeRO 1 and 2 copy gradients into a bucket this large; overlap takes two
   bool flattens_gradients = false;  // ZeRO 1 and 2 copy them into one tensor before the optimizer's step
   double step_group_elements = 0;   // ZeRO 3 updates so many parameters at a time; 0: all
   bool transformers_modules = false;  // it runs the models of Hugging Face Transformers, and PEFT's adapters

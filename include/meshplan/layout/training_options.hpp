@@ -21,7 +21,9 @@ constexpr auto names_of(Optimizer /*tag*/) {
 
 // How weights are stored. The last three are for frozen matrices; all else is then kept in 16 bits.
 enum class WeightFormat : std::uint8_t { kFp32, kBf16, kFp16, kFp8, kNf4, kInt4 };
-constexpr auto names_of(WeightFormat /*tag*/) { return Names<6>{"fp32", "bf16", "fp16", "fp8", "nf4", "int4"}; }
+constexpr auto names_of(WeightFormat /*tag*/) {
+  return Names<6>{"fp32", "bf16", "fp16", "fp8", "nf4", "int4"};
+}
 
 // The copy of a 16-bit weight that the optimizer updates.
 enum class MasterWeights : std::uint8_t { kFp32, kBf16, kNone };

@@ -120,7 +120,8 @@ class JobReader {
       job.sets_mtp_layers = true;
     }
     job.cluster = descriptors.cluster(given_or("cluster", "dgx-h100"));
-    job.stack = descriptors.stack(given_or("stack", suits_hf_trainer(*settings_) ? "hf-trainer" : "megatron"));
+    job.stack =
+        descriptors.stack(given_or("stack", suits_hf_trainer(*settings_) ? "hf-trainer" : "megatron"));
     if (job.model.mtp_layers > 0 && !job.stack.builds_mtp_layers) {
       job.model.mtp_layers = 0;
       resolved_.notes.push_back(
@@ -144,7 +145,8 @@ class JobReader {
     if (const Node* length = given("seq_len")) {
       job.seq_len = length->as_int(1, kMaxSeqLen);
     } else if (job.options.lora) {
-      job.seq_len = std::min(kDefaultTuningSeqLen, model.max_positions > 0 ? model.max_positions : kMaxSeqLen);
+      job.seq_len =
+          std::min(kDefaultTuningSeqLen, model.max_positions > 0 ? model.max_positions : kMaxSeqLen);
     } else if (model.seq_len > 0) {
       job.seq_len = model.seq_len;
     } else {

@@ -37,7 +37,8 @@ void put_tuning(Node& settings, const Job& job) {
   if (options.weights) put_setting(settings, "weights", *options.weights);
   if (options.master_weights) put_setting(settings, "master_weights", *options.master_weights);
   if (options.liger) put_setting(settings, "liger", true);
-  if (options.compile != job.stack.defaults.options.compile) put_setting(settings, "compile", options.compile);
+  if (options.compile != job.stack.defaults.options.compile)
+    put_setting(settings, "compile", options.compile);
 }
 
 }  // namespace

@@ -66,10 +66,12 @@ void read_format(const Node& settings, Job& job) {
   }
   const auto format = value->as<WeightFormat>();
   if (qlora && format < WeightFormat::kNf4)
-    value->fail(fmt::format("tuning qlora keeps the weights in nf4; for {} weights use tuning lora", name_of(format)));
+    value->fail(fmt::format("tuning qlora keeps the weights in nf4; for {} weights use tuning lora",
+                            name_of(format)));
   if (format >= WeightFormat::kFp8 && !options.lora) {
-    value->fail(fmt::format("only frozen weights can be stored in {}: add tuning lora{}", name_of(format),
-                            format == WeightFormat::kFp8 ? ", or use precision fp8 with fp8_param_gather" : ""));
+    value->fail(
+        fmt::format("only frozen weights can be stored in {}: add tuning lora{}", name_of(format),
+                    format == WeightFormat::kFp8 ? ", or use precision fp8 with fp8_param_gather" : ""));
   }
   options.weights = format;
 }
@@ -88,7 +90,8 @@ void read_adapters(const Node& settings, ResolvedJob& resolved) {
     const Node* value = settings.find(key);
     if (value == nullptr && adapts) resolved.defaulted.emplace_back(key);
     // Where full tuning is spelt out, as in a list of alternatives, the adapters' keys are simply not for it.
-    if (value != nullptr && settings.find("tuning") == nullptr) value->fail("needs tuning lora (--tuning lora)");
+    if (value != nullptr && settings.find("tuning") == nullptr)
+      value->fail("needs tuning lora (--tuning lora)");
     return value;
   };
 
@@ -119,7 +122,8 @@ void read_weights_and_kernels(const Node& settings, ResolvedJob& resolved) {
   TrainingOptions& options = job.options;
   const Runtime& runtime = job.stack.runtime;
   read_format(settings, job);
-  if (const Node* value = settings.find("master_weights")) options.master_weights = value->as<MasterWeights>();
+  if (const Node* value = settings.find("master_weights"))
+    options.master_weights = value->as<MasterWeights>();
   const bool narrow = options.weights == WeightFormat::kBf16 || options.weights == WeightFormat::kFp16;
   if (narrow && runtime.casts_weights && !options.lora) {
     options.grad_precision = options.weights == WeightFormat::kFp16 ? Precision::kFp16 : Precision::kBf16;
@@ -130,7 +134,8 @@ void read_weights_and_kernels(const Node& settings, ResolvedJob& resolved) {
   if (const Node* value = settings.find("liger")) {
     options.liger = value->as_bool();
     if (options.liger && !runtime.transformers_modules)
-      value->fail(fmt::format("patches the models of Transformers, which {} does not run; use loss chunked", job.stack.name));
+      value->fail(fmt::format("patches the models of Transformers, which {} does not run; use loss chunked",
+                              job.stack.name));
   }
   if (options.liger) options.loss = Loss::kChunked;
   if (runtime.transformers_modules && runtime.casts_weights && job.model.position == Position::kLearned)

@@ -7,8 +7,11 @@ namespace meshplan::ops {
 Bytes fused_step_traffic(const Job& job, ParameterGroup group) {
   const StateSizes sizes = state_sizes(job, group);
   // Without a master weight, the gradient is never widened.
-  const bool narrow = job.options.master_weights.value_or(job.stack.runtime.casts_weights ? MasterWeights::kNone : MasterWeights::kFp32) != MasterWeights::kFp32;
-  return 4 * (narrow ? sizes.gradient : element_size(Precision::kFp32)) + 2 * (sizes.weight + sizes.optimizer + sizes.gradient_copy);
+  const bool narrow = job.options.master_weights.value_or(job.stack.runtime.casts_weights
+                                                              ? MasterWeights::kNone
+                                                              : MasterWeights::kFp32) != MasterWeights::kFp32;
+  return 4 * (narrow ? sizes.gradient : element_size(Precision::kFp32)) +
+         2 * (sizes.weight + sizes.optimizer + sizes.gradient_copy);
 }
 
 const OptimizerKind kAdam{

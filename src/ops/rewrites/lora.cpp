@@ -68,10 +68,12 @@ class Adapting {
     if (operation.weights.matrix == 0 || linear_of(operation) == nullptr) return false;
     std::string_view name = operation.name;
     if (name.starts_with("expert ")) name.remove_prefix(std::string_view("expert ").size());
-    const bool holds_gate = name == "up projection" && job_.model.gated && job_.stack.runtime.fused_projections;
+    const bool holds_gate =
+        name == "up projection" && job_.model.gated && job_.stack.runtime.fused_projections;
     return lora_.targets.all() || (holds_gate && lora_.adapts(kGate)) ||
-           std::ranges::any_of(kTargetsByName,
-                               [&](const auto& named) { return lora_.adapts(named.second) && named.first == name; });
+           std::ranges::any_of(kTargetsByName, [&](const auto& named) {
+             return lora_.adapts(named.second) && named.first == name;
+           });
   }
 
   [[nodiscard]] bool is_trained_end(const Operation& operation) const {
@@ -83,7 +85,8 @@ class Adapting {
   [[nodiscard]] bool merges(const Operation& operation) const { return peft_ && operation.weights.expert; }
 
   Operation& add(std::string_view name, const Operation& beside) {
-    return list_.emplace_back(Operation{.name = name, .in_expert_block = beside.in_expert_block, .routed = beside.routed});
+    return list_.emplace_back(
+        Operation{.name = name, .in_expert_block = beside.in_expert_block, .routed = beside.routed});
   }
 
   // PEFT trains a copy, which it does not tie, and keeps the original (modules_to_save).
@@ -112,7 +115,8 @@ class Adapting {
       // An expanded matrix takes the place of its gradient.
       const bool held_gradient = !job_.stack.runtime.fused_accumulation || base.logits;
       const bool expands = dequantises(job_) && base.weights.matrix > 0;
-      frozen.scratch += element_ * LinearSizes(matmul->gemm).weight * ((expands ? 1 : 0) - (held_gradient ? 1 : 0));
+      frozen.scratch +=
+          element_ * LinearSizes(matmul->gemm).weight * ((expands ? 1 : 0) - (held_gradient ? 1 : 0));
     } else if (base.name == "embedding") {
       std::get<MemoryPass>(frozen.work).moved_backward = frozen.scratch = {};
     }
@@ -124,25 +128,29 @@ class Adapting {
     const double weights = LinearSizes(gemm).weight;
     add_dequantisation(base);
     Operation& merge = add("merge adapters", base);
-    EagerKernels().add(weights, {0, 0, 2 * element_.value()}, {element_.value(), element_.value(), 0}).replace(merge);
+    EagerKernels()
+        .add(weights, {0, 0, 2 * element_.value()}, {element_.value(), element_.value(), 0})
+        .replace(merge);
     merge.weights = base.weights;
     merge.weights.frozen = true;
     merge.kept.for_input = element_ * weights;
-    list_.emplace_back(base).weights = {.matrix = static_cast<double>(gemm.groups * lora_.rank * (gemm.k + gemm.n)),
-                                        .expert = true};
+    list_.emplace_back(base).weights = {
+        .matrix = static_cast<double>(gemm.groups * lora_.rank * (gemm.k + gemm.n)), .expert = true};
   }
 
-  // Megatron-Bridge gives a rank's experts one adapter between them, and splits both factors over the TP ranks, which
-  // then exchange only the narrow tensor between the two (peft/utils.py).
+  // Megatron-Bridge gives a rank's experts one adapter between them, and splits both factors over the TP
+  // ranks, which then exchange only the narrow tensor between the two (peft/utils.py).
   void add_adapter(const Operation& base, const Matmul& matmul) {
     const LinearSizes sizes(matmul.gemm);
     const std::int64_t rows = matmul.gemm.groups * matmul.gemm.m;
     const Bytes narrow = element_ * static_cast<double>(rows * lora_.rank);
-    const auto factor = [&](std::string_view name, std::int64_t in, std::int64_t out, Split halved) -> Operation& {
+    const auto factor = [&](std::string_view name, std::int64_t in, std::int64_t out,
+                            Split halved) -> Operation& {
       Operation& operation = add(name, base);
       operation.work = Matmul{{.dtype = unquantised(job_.precision), .m = rows, .n = out, .k = in}};
-      operation.weights = {.matrix = static_cast<double>(in * out) / (matmul.split == halved ? layout_.tp : 1),
-                           .expert = base.weights.expert};
+      operation.weights = {
+          .matrix = static_cast<double>(in * out) / (matmul.split == halved ? layout_.tp : 1),
+          .expert = base.weights.expert};
       return operation;
     };
 
@@ -152,7 +160,8 @@ class Adapting {
       add("sum adapter A", base).work = Exchange{Collective::kAllReduce, tp_group(layout_), narrow};
     factor("adapter B", lora_.rank, matmul.gemm.n, Split::kRows).scratch = 2 * element_ * sizes.out;
 
-    // A compiler, or Transformer Engine, has the GEMM add to the result. The backward pass adds the two input gradients.
+    // A compiler, or Transformer Engine, has the GEMM add to the result. The backward pass adds the two input
+    // gradients.
     const double e = element_.value();
     EagerKernels sum;
     if (peft_ && !job_.options.compile) {
@@ -190,7 +199,8 @@ class Adapting {
 
 }  // namespace
 
-void add_adapters(const Job& job, const Layout& layout, const Lora& lora, std::vector<Operation>& operations) {
+void add_adapters(const Job& job, const Layout& layout, const Lora& lora,
+                  std::vector<Operation>& operations) {
   operations = Adapting(job, layout, lora).rewrite(operations);
 }
 

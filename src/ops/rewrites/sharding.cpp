@@ -63,7 +63,8 @@ StatePass weight_preparation(const Job& job, const Layout& layout, const Paramet
     pass.copied = bytes_of(parameters, [&](ParameterGroup group) {
       const StateSizes own = state_sizes(job, group);
       if (traffic.gathers_forward) return (own.weight + own.compute_weight) / shards_of(layout, group);
-      return own.weight > own.compute_weight && !autocasts(job, layout) ? own.weight + own.compute_weight : Bytes{};
+      return own.weight > own.compute_weight && !autocasts(job, layout) ? own.weight + own.compute_weight
+                                                                        : Bytes{};
     });
   }
   if (traffic.gathers_forward) pass.staged = gathered_weights(job, parameters) / sizes.compute_weight;
@@ -82,7 +83,8 @@ void add_accumulation(StatePass& pass, const Job& job, const Layout& layout, con
     pass.staged += trained.total();
     pass.copied += 3 * not_the_first * sizes.gradient * shard_of(layout, trained);
   } else if (job.stack.runtime.transformers_modules) {
-    pass.copied += 3 * not_the_first * bytes_of(trained, [&](ParameterGroup group) { return state_sizes(job, group).gradient; });
+    pass.copied += 3 * not_the_first *
+                   bytes_of(trained, [&](ParameterGroup group) { return state_sizes(job, group).gradient; });
   } else if (!job.stack.runtime.fused_accumulation) {
     pass.copied += (sizes.compute_weight + 2 * sizes.gradient) * trained.total();
   }
@@ -93,7 +95,9 @@ void add_accumulation(StatePass& pass, const Job& job, const Layout& layout, con
 void add_shard_copies(BlockStateOperations& block, const Job& job, const Layout& layout,
                       const Parameters& parameters, const ShardTraffic& traffic) {
   const StateSizes sizes = state_sizes(job);
-  const auto stored = [&](ParameterGroup group) { return state_sizes(job, group).weight / shards_of(layout, group); };
+  const auto stored = [&](ParameterGroup group) {
+    return state_sizes(job, group).weight / shards_of(layout, group);
+  };
   const StateOperation fetch{"fetch weights", HostCopy{bytes_of(parameters, stored)}};
   if (traffic.gathers_forward) block.forward.push_back(fetch);
   if (traffic.gathers_backward) block.backward.push_back(fetch);
@@ -171,8 +175,7 @@ BlockStateOperations block_state_operations(const Job& job, const Layout& layout
     if (traffic.gathers_backward && !stays_gathered) add_gather(block.backward, job, layout, parameters);
     if (traffic.reduces) add_reduction(block.backward, job, layout, parameters);
   }
-  if (offloads_shards(job, layout))
-    add_shard_copies(block, job, layout, parameters, traffic);
+  if (offloads_shards(job, layout)) add_shard_copies(block, job, layout, parameters, traffic);
   if (offloaded > Bytes{}) {
     block.forward.push_back({"offload activations", HostCopy{offloaded}});
     block.backward.push_back({"fetch activations", HostCopy{offloaded}});

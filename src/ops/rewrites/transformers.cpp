@@ -12,8 +12,9 @@ namespace {
 
 constexpr double kF = kFp32Bytes;
 
-// The host's work beside the kernels, in units of one eager kernel's launch. A linear layer also dispatches its
-// transposes and views, and a kernel written in Triton is launched from Python, inside an autograd.Function.
+// The host's work beside the kernels, in units of one eager kernel's launch. A linear layer also dispatches
+// its transposes and views, and a kernel written in Triton is launched from Python, inside an
+// autograd.Function.
 constexpr double kLinearLaunches = 2;
 constexpr double kAttentionLaunches = 8;
 constexpr double kTritonLaunches = 5;
@@ -74,10 +75,12 @@ class Unfusing {
     }
   }
 
-  void fuse(Operation& operation, double calls) const { operation.launches.modules = kTritonLaunches * calls; }
+  void fuse(Operation& operation, double calls) const {
+    operation.launches.modules = kTritonLaunches * calls;
+  }
 
-  // The list already keeps each norm's input, in `in` bytes an element. RMSNorm keeps an FP32 copy in its place, and
-  // the normalised tensor for its weight's gradient.
+  // The list already keeps each norm's input, in `in` bytes an element. RMSNorm keeps an FP32 copy in its
+  // place, and the normalised tensor for its weight's gradient.
   void norm(Operation& operation, double elements, double in, int calls) const {
     const bool trained = !operation.weights.frozen;
     if (fused_ || model_.norm == Norm::kLayer) {
@@ -99,14 +102,15 @@ class Unfusing {
     operation.scratch = operation.kept.total() + Bytes(4 * kF * elements);
   }
 
-  // For the queries and again for the keys: two products, a negated half, a concatenation and a sum. The gradient of
-  // each half is a tensor of zeros with that half filled in.
+  // For the queries and again for the keys: two products, a negated half, a concatenation and a sum. The
+  // gradient of each half is a tensor of zeros with that half filled in.
   void rotary(Operation& operation, double elements) const {
     if (fused_) return fuse(operation, 1);
     const double s = stream_;
     EagerKernels kernels;
     for (int call = 0; call < 2; ++call) {
-      kernels.add(elements / 2, {e_ + s, e_, 2 * e_, e_ + s, 3 * s}, {2 * s, 2 * s, e_, e_, e_, e_, e_, 3 * e_, 3 * e_});
+      kernels.add(elements / 2, {e_ + s, e_, 2 * e_, e_ + s, 3 * s},
+                  {2 * s, 2 * s, e_, e_, e_, e_, e_, 3 * e_, 3 * e_});
       if (s > e_) kernels.add(elements / 2, {s + e_}, {s + e_, s + e_, s + e_});
     }
     kernels.replace(operation);
@@ -181,11 +185,13 @@ class Unfusing {
     if (trained && stream_ > e_) casts.scratch = Bytes((e_ + kF) * sizes.weight);
   }
 
-  // Liger makes a chunk's logits as large as the hidden states (ops/fused_linear_cross_entropy.py). TRL makes tiles of
-  // 4,096 tokens by 32,768 words, and computes them again for the backward pass (kernels/chunked_logprob.py).
+  // Liger makes a chunk's logits as large as the hidden states (ops/fused_linear_cross_entropy.py). TRL makes
+  // tiles of 4,096 tokens by 32,768 words, and computes them again for the backward pass
+  // (kernels/chunked_logprob.py).
   [[nodiscard]] double chunks_of(double logits) const {
     constexpr double kTile = 4096.0 * 32768;
-    return job_.options.liger ? std::ceil(static_cast<double>(model_.vocab) / model_.hidden) : std::ceil(logits / kTile);
+    return job_.options.liger ? std::ceil(static_cast<double>(model_.vocab) / model_.hidden)
+                              : std::ceil(logits / kTile);
   }
 
   void add_chunks(Operation& output, const LinearSizes& sizes) {
@@ -202,12 +208,14 @@ class Unfusing {
       repeat.m = (repeat.m + 1) / 2;
       extra.work = Matmul{repeat};
       extra.weights.frozen = true;
-      if (!output.weights.frozen) output.scratch += Bytes(kF * sizes.weight);  // its gradient is summed in FP32
+      if (!output.weights.frozen)
+        output.scratch += Bytes(kF * sizes.weight);  // its gradient is summed in FP32
     }
     list_.push_back(extra);
   }
 
-  // The plain loss copies the logits to FP32, which the stack's constants describe. A compiler fuses that away.
+  // The plain loss copies the logits to FP32, which the stack's constants describe. A compiler fuses that
+  // away.
   void cross_entropy(Operation& operation, CrossEntropy& loss) const {
     if (job_.options.compile && loss.kind == Loss::kPlain) loss.kind = Loss::kFused;
     loss.chunks = chunks_of(loss.logits);

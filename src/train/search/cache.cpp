@@ -87,7 +87,8 @@ BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::
 
 const cost::BlockCosts& BlockCostCache::of(const Job& job, const Layout& layout) {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<cost::BlockCosts>& costs = costs_[(layout.cuda_graphs ? 1 : 0) + (ops::autocasts(job, layout) ? 2 : 0)][layout.recompute];
+  std::unique_ptr<cost::BlockCosts>& costs =
+      costs_[(layout.cuda_graphs ? 1 : 0) + (ops::autocasts(job, layout) ? 2 : 0)][layout.recompute];
   if (!costs) costs = std::make_unique<cost::BlockCosts>(cost::price_blocks(job, layout, *row_));
   return *costs;
 }

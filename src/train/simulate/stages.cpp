@@ -169,7 +169,8 @@ class Assembler {
       if (gradients_grow_) passed[MemoryPart::kGradients] += gradients_of(block.parameters) * count;
     };
 
-    // The forward pass ends with autocast's cache full, and with the loss short of its peak by one copy of the logits.
+    // The forward pass ends with autocast's cache full, and with the loss short of its peak by one copy of
+    // the logits.
     Bytes cached_casts;
     for (const BlockRun& run : runs) cached_casts += cost_of(costs_, run).cached_casts * run.count;
     if (cached_casts > Bytes{}) {

@@ -57,11 +57,13 @@ Fact stack_fact(const ResolvedJob& resolved) {
   if (options.weights || job.stack.runtime.transformers_modules)
     text += fmt::format(", {} weights", name_of(ops::weight_format(job)));
   if (job.forward_only) text += ", forward only";
-  if (!job.forward_only && !options.lora) text += fmt::format(", {} gradients", name_of(options.grad_precision));
+  if (!job.forward_only && !options.lora)
+    text += fmt::format(", {} gradients", name_of(options.grad_precision));
   if (options.master_weights && options.master_weights != MasterWeights::kNone)
     text += fmt::format(", {} master weights", name_of(*options.master_weights));
   if (options.liger) text += ", Liger";
-  if (options.compile != job.stack.defaults.options.compile) text += options.compile ? ", compiled" : ", not compiled";
+  if (options.compile != job.stack.defaults.options.compile)
+    text += options.compile ? ", compiled" : ", not compiled";
   const auto mention = [&](std::string_view key, const std::string& words) {
     if (!resolved.is_defaulted(key)) text += ", " + words;
   };
