@@ -43,7 +43,6 @@ const std::vector<SettingKey>& job_keys() {
                           "Forced to balance, as in benchmarks (the default), or left to the router"),
       {"expert_imbalance", kNumber, "Tokens on the busiest expert rank over the mean, in place of routing"},
       {"fused_experts", kSwitch, "Run the experts' MLP as one fused grouped kernel (Megatron on Blackwell)"},
-      {"expert_imbalance", kNumber, "Tokens on the busiest expert rank over the mean (default: 1, balanced)"},
       {"tuning",
        kText,
        "Train every weight (the default), or adapters; qlora is lora with nf4 weights",

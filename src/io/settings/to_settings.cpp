@@ -73,7 +73,6 @@ Node to_settings(const Job& job) {
     put_setting(settings, "expert_imbalance", job.expert_imbalance);
   }
   if (job.fused_experts) put_setting(settings, "fused_experts", true);
-  put_setting(settings, "expert_imbalance", job.expert_imbalance);
   put_tuning(settings, job);
   put_setting(settings, "forward_only", job.forward_only);
   if (job.memory_margin > Bytes{}) {
