@@ -74,7 +74,8 @@ target_link_libraries(plan PRIVATE ${libraries} CLI11::CLI11 meshplan_spdlog)
 target_link_options(plan PRIVATE ${standalone_options})
 
 # Each of these compiles a whole library from its headers, which a change elsewhere should not repeat.
-set_source_files_properties(src/cli/log.cpp src/io/documents/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(src/calibrate/least_squares.cpp src/cli/log.cpp src/io/documents/toml.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(MESHPLAN_TESTS)
   enable_testing()

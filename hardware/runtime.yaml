@@ -35,3 +35,11 @@ fused_logit_size: 4 B         # assumed: the logits and their gradient
 allocator_slack: 0.0208
 communicator_memory: 400 MiB  # assumed
 memory_error: 0.05            # assumed: about the error of reserved memory
+
+band_always: 0.05
+band_experts: 0.1
+band_host: 0.3
+band_traffic: 0.3
+band_scale: 0.02
+band_unproven: 0.03
+band_assumed: 0.2             # assumed: no measured run rests on such constants

@@ -8,7 +8,8 @@ if(sources)
                                            MESHPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
 
-add_executable(refit refit/refit.cpp)
+file(GLOB sources CONFIGURE_DEPENDS refit/*.cpp)
+add_executable(refit ${sources})
 target_link_libraries(refit PRIVATE meshplan_calibrate)
 target_compile_definitions(refit PRIVATE MESHPLAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -36,7 +36,7 @@ runtime:
   collective_slowdown: 1.24
   pp_jitter: 0.0274
 
-# Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
+# How far each set the error that four runs in five stay within, and how far the set reaches.
 validated:
   - {set: sweeps, error: 2%, gpus: 64, seq_len: 8192,
      gpu: [a100-sxm-80gb], precision: [bf16]}

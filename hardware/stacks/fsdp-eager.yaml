@@ -32,7 +32,7 @@ runtime:
   pass_traffic: 2.52
   gather_traffic: 31.4 B
 
-# Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
+# How far each set the error that four runs in five stay within, and how far the set reaches.
 validated:
   - {set: fsdp, error: 2.5%, gpus: 512, seq_len: 4096,
      gpu: [h100-sxm], precision: [bf16]}

@@ -39,7 +39,7 @@ runtime:
   allocator_slack: 0.045
   memory_error: 0.04
 
-# Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
+# How far each set the error that four runs in five stay within, and how far the set reaches.
 validated:
   - {set: bede, error: 6.5%, gpus: 1, seq_len: 1024,
      gpu: [v100-sxm, a100-sxm-80gb, h100-pcie, gh200], precision: [fp32, fp16, tf32]}

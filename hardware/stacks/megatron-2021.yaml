@@ -39,7 +39,7 @@ runtime:
   collective_slowdown: 0.949
   pp_jitter: 0.00842
 
-# Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
+# How far each set the error that four runs in five stay within, and how far the set reaches.
 validated:
   - {set: a100-papers, error: 4%, gpus: 3072, seq_len: 2048,
      gpu: [a100-sxm-80gb], precision: [fp16]}

@@ -86,7 +86,7 @@ runtime:
   collective_slowdown: 1.01
   allocator_slack: 0.0426
 
-# Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
+# How far each set the error that four runs in five stay within, and how far the set reaches.
 validated:
   - {set: dense-hopper, error: 5.5%, gpus: 2048, seq_len: 8192,
      gpu: [h100-sxm], precision: [fp8, bf16]}

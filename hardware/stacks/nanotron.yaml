@@ -37,7 +37,7 @@ runtime:
   extra_per_activation: 0.405 B
   plain_logit_size: 13.7 B
 
-# Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
+# How far each set the error that four runs in five stay within, and how far the set reaches.
 validated:
   - {set: sweeps, error: 5.5%, gpus: 8, seq_len: 4096,
      gpu: [h100-sxm], precision: [bf16]}

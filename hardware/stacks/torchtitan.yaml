@@ -58,7 +58,7 @@ runtime:
   ring_traffic: 2.39
   tp_contention: 0.451
 
-# Each set of measured runs: the error that four runs in five stay within, and how far the set reaches.
+# How far each set the error that four runs in five stay within, and how far the set reaches.
 validated:
   - {set: fsdp, error: 10%, gpus: 64, seq_len: 262144,
      gpu: [h100-96gb, h200-sxm], precision: [bf16, fp8]}

@@ -20,19 +20,21 @@ class LogProblem {
       : residuals_(residuals),
         noise_(noise),
         prior_(static_cast<Index>(unknowns.size())),
+        start_(prior_.size()),
         stiffness_(prior_.size()),
         lower_(prior_.size()),
         upper_(prior_.size()) {
     for (Index i = 0; i < prior_.size(); ++i) {
       const Unknown& unknown = unknowns[static_cast<std::size_t>(i)];
       prior_[i] = std::log(unknown.prior);
+      start_[i] = unknown.start > 0 ? std::log(unknown.start) : prior_[i];
       stiffness_[i] = 1 / (unknown.spread * unknown.spread);
       lower_[i] = std::log(unknown.min);
       upper_[i] = std::log(unknown.max);
     }
   }
 
-  [[nodiscard]] VectorXd start() const { return bounded(prior_); }
+  [[nodiscard]] VectorXd start() const { return bounded(start_); }
   [[nodiscard]] VectorXd bounded(const VectorXd& x) const { return x.cwiseMax(lower_).cwiseMin(upper_); }
 
   static std::vector<double> values(const VectorXd& x) {
@@ -83,7 +85,7 @@ class LogProblem {
  private:
   const Residuals& residuals_;
   double noise_;
-  VectorXd prior_, stiffness_, lower_, upper_;
+  VectorXd prior_, start_, stiffness_, lower_, upper_;
 };
 
 }  // namespace

@@ -1,14 +1,21 @@
-# What `./dev refit` fits to tests/data/measured/runs.csv, and what is believed before it looks.
+# What `./dev refit` fits to the measured runs, and what is believed before it looks.
 # A spread is a logarithm: 0.5 allows a factor of about 1.6. A constant listed under a stack is that stack's own;
 # one under `common` serves every other stack.
 
+tables: [runs.csv, runs-more.csv, verdicts.csv]
+
+# A source is a repository or a paper. These are cited in several ways.
+sources:
+  nanotron: [Rapid-LLM]
+  mlperf: [mlcommons]
+  meshplan: [measured for this project]
+
+# Sets from a framework that no stack describes. They say how time changes with the layout, and not what it is.
+ratios_only: [hybrid-zero]
+
 # The ordinary error of a run of each set, which weights it: how far repeats, releases or hosts move it.
 noise: {one-gpu: 1.5%, one-node-b200: 2%, dense-hopper: 2%, dense-blackwell: 2%, a100-papers: 2%, fsdp: 2.5%,
-        sweeps: 3.5%, bede: 3.5%, moe: 5%}
-
-# For leaving out one family at a time: how its models' names start. The first that matches counts.
-families: [gpt-oss, gpt, aa-llama, nanotron-llama, llama3.1-405b, llama3-70b, llama3-8b, dense, nemotron, mpt,
-           grok, qwen, deepseek]
+        mlperf: 2%, host-bound: 6%, moe: 4%, moe-bridge: 4%, other: 3.5%}
 
 common:
   launch_time: [140 us, 0.3]
@@ -76,10 +83,10 @@ stacks:
 gpus:
   - {gpus: [h100-sxm, h200-sxm, gh200, h100-pcie], training_rate: [1, 0.05]}
   - {gpus: [h100-96gb], training_rate: [1, 0.1]}
-  - {gpus: [a100-sxm-80gb, v100-sxm], training_rate: [1, 0.07]}
-  - {gpus: [b200], training_rate: [0.9, 0.1]}
+  - {gpus: [a100-sxm-80gb, a100-sxm-40gb, v100-sxm], training_rate: [1, 0.07]}
+  - {gpus: [b200, b300], training_rate: [0.9, 0.1]}
   - {gpus: [simumax-b200], training_rate: [1, 0.05]}
   - {gpus: [gb200], training_rate: [0.9, 0.1]}
   - {gpus: [gb300], training_rate: [0.9, 0.1]}
-  - {gpus: [gb200, b200], fp4_training_rate: [1, 0.15]}
+  - {gpus: [gb200, b200, b300], fp4_training_rate: [1, 0.15]}
   - {gpus: [gb300], fp4_training_rate: [1, 0.15]}

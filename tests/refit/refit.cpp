@@ -1,140 +1,207 @@
-// Fits the constants of priors.yaml to the measured runs and prints them, as the descriptors spell them.
-// With --families, fits again without each model family in turn, and prints the errors on the runs left out.
+// Fits the constants of priors.yaml to the measured runs, then again without each source in turn. It writes the
+// constants, the stacks' evidence, the error band and the manual's table of left-out errors; with --check it fails
+// if any would change. --rows lists every run.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
-#include <map>
-#include <string>
-#include <vector>
+#include <future>
+#include <set>
 
+#include "evidence.hpp"
 #include "meshplan/calibrate/accuracy.hpp"
-#include "meshplan/calibrate/run_fit.hpp"
 #include "meshplan/core/format.hpp"
-#include "meshplan/input/files.hpp"
-#include "meshplan/simulate/estimate.hpp"
+#include "priors.hpp"
+#include "sources.hpp"
 
 namespace meshplan {
 namespace {
 
-struct Priors {
-  Node file;
-  std::vector<RunUnknown> unknowns;
-  std::vector<std::function<std::string(double)>> lines;  // how each unknown's value is printed
+struct Prediction {
+  MeasuredRun run;
+  Estimate estimate;
+
+  [[nodiscard]] double error() const { return estimate.step_time / *run.measured.step_time - 1; }
 };
+using Predictions = std::vector<Prediction>;
 
-void add_runtime(Priors& priors, const std::string& owner, const Node& entry,
-                 std::function<bool(const Job&)> applies) {
-  const RuntimeConstant& constant = runtime_constant(entry.key);
-  Runtime runtime;
-  Node prior{.kind = Node::Kind::kMap, .children = {entry.children.at(0)}};
-  prior.children[0].key = entry.key;
-  update_runtime(runtime, prior);
-  priors.unknowns.push_back(
-      runtime_unknown(constant, constant.get(runtime), entry.children.at(1).as_positive()));
-  priors.unknowns.back().applies = std::move(applies);
-  priors.lines.emplace_back([owner, &constant](double value) {
-    Runtime fitted;
-    constant.set(fitted, value);
-    return fmt::format("{}  {}: {}", owner, constant.key, constant.text(fitted));
+std::vector<double> fit(const Priors& priors, std::vector<MeasuredRun> runs, const std::vector<double>& start) {
+  std::vector<RunUnknown> unknowns = priors.unknowns;
+  for (std::size_t i = 0; i < start.size(); ++i) unknowns[i].range.start = start[i];
+  return fit_to_runs(runs, unknowns, [&](const MeasuredRun& run) {
+    return priors.noise.at(priors.noise.contains(run.label.set) ? run.label.set : "other");
   });
 }
 
-void add_gpu_rate(Priors& priors, const Node& entry) {
-  std::vector<std::string> gpus;
-  for (const Node& name : entry.children.at(0).as_list()) gpus.push_back(name.as_text());
-  const Node& rate = entry.children.at(1);
-  double Gpu::* member = rate.key == "training_rate" ? &Gpu::training_rate : &Gpu::fp4_training_rate;
-  priors.unknowns.push_back(
-      {{rate.children.at(0).as_positive(), rate.children.at(1).as_positive()},
-       [gpus](const Job& job) { return std::ranges::count(gpus, job.cluster.gpu.name) > 0; },
-       [member](Job& job, double value) { job.cluster.gpu.*member = value; }});
-  priors.lines.emplace_back([gpus, key = rate.key](double value) {
-    return fmt::format("{}  {}: {:.3g}", fmt::join(gpus, ","), key, value);
-  });
-}
-
-Priors read_priors(const std::string& path) {
-  Priors priors{parse_yaml(read_text(path), path)};
-  const Node stacks = *priors.file.find("stacks");
-  for (const Node& entry : priors.file.find("common")->children) {
-    // A stack keeps a value that its own file sets, fitted or not.
-    add_runtime(priors, "common", entry, [key = entry.key](const Job& job) {
-      const Descriptor stack =
-          Catalog().open(DescriptorKind::kStack, Node::scalar("stack", job.stack.name, {}));
-      return stack.document.find("runtime")->find(key) == nullptr;
-    });
-  }
-  for (const Node& stack : stacks.children) {
-    for (const Node& entry : stack.children) {
-      add_runtime(priors, stack.key, entry,
-                  [name = stack.key](const Job& job) { return job.stack.name == name; });
-    }
-  }
-  for (const Node& entry : priors.file.find("gpus")->children) add_gpu_rate(priors, entry);
-  return priors;
-}
-
-std::vector<double> fit(const Priors& priors, std::vector<MeasuredRun> runs) {
-  std::map<std::string, double> noise;
-  for (const Node& set : priors.file.find("noise")->children) noise[set.key] = set.as_fraction();
-  return fit_to_runs(runs, priors.unknowns, [&](const MeasuredRun& run) { return noise.at(run.label.set); });
-}
-
-using ErrorsBySet = std::map<std::string, std::vector<double>>;
-
-void predict(ErrorsBySet& errors, const Priors& priors, const std::vector<double>& values,
-             std::vector<MeasuredRun> runs) {
-  for (MeasuredRun& run : runs) {
-    if (!run.measured.step_time) continue;
+void predict(Predictions& all, const Priors& priors, const std::vector<double>& values,
+             const std::vector<MeasuredRun>& evidence, const std::vector<MeasuredRun>& runs) {
+  for (MeasuredRun run : runs) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (priors.unknowns[i].applies(run.job)) priors.unknowns[i].set(run.job, values[i]);
     }
-    errors[run.label.set].push_back(estimate(run.job, run.layout).step_time / *run.measured.step_time - 1);
+    run.job.stack.validated = evidence_of(run.job.stack.name, evidence);
+    all.push_back({run, estimate(run.job, run.layout)});
   }
 }
 
-void print_errors(const std::string& title, const ErrorsBySet& errors) {
-  fmt::print("{}:", title);
-  std::vector<double> all;
-  for (const auto& [set, values] : errors) {
-    fmt::print(" {} {}", set, format_percent(summarise_errors(values).mean));
-    all.insert(all.end(), values.begin(), values.end());
-  }
-  fmt::print(", all {}\n", format_percent(summarise_errors(all).mean));
+std::vector<MeasuredRun> runs_where(const Priors& priors, const std::function<bool(const MeasuredRun&)>& holds) {
+  std::vector<MeasuredRun> runs;
+  std::ranges::copy_if(priors.runs, std::back_inserter(runs), holds);
+  return runs;
 }
 
-void leave_families_out(const Priors& priors, const std::vector<MeasuredRun>& runs) {
-  const std::vector<Node> families = priors.file.find("families")->as_list();
-  ErrorsBySet all;
-  for (const Node& family : families) {
-    std::vector<MeasuredRun> kept;
-    std::vector<MeasuredRun> left_out;
-    for (const MeasuredRun& run : runs) {
-      const auto own = std::ranges::find_if(
-          families, [&](const Node& f) { return run.job.model.name.starts_with(f.text); });
-      (own != families.end() && own->text == family.text ? left_out : kept).push_back(run);
+Predictions with_sources_left_out(const Priors& priors, const std::vector<double>& start) {
+  std::set<std::string> sources;
+  for (const MeasuredRun& run : priors.runs) {
+    if (priors.is_judged(run)) sources.insert(run.label.source);
+  }
+  std::vector<std::future<Predictions>> folds;
+  folds.reserve(sources.size());
+  for (const std::string& source : sources) {
+    folds.push_back(std::async(std::launch::async, [&] {
+      const auto is_own = [&](const MeasuredRun& run) { return run.label.source == source; };
+      Predictions fold;
+      predict(fold, priors, fit(priors, runs_where(priors, std::not_fn(is_own)), start),
+              runs_where(priors, [&](const MeasuredRun& run) { return !is_own(run) && priors.is_judged(run); }),
+              runs_where(priors, is_own));
+      return fold;
+    }));
+  }
+  Predictions all;
+  for (auto& fold : folds) std::ranges::move(fold.get(), std::back_inserter(all));
+  return all;
+}
+
+// The runs of one source err together, so a large source counts for less than its number.
+Runtime bands_from(const Predictions& left_out) {
+  std::map<std::string, double> sizes;
+  for (const Prediction& each : left_out) sizes[each.run.label.source] += each.run.measured.step_time ? 1 : 0;
+  std::vector<LeftOutError> errors;
+  std::vector<double> memory_errors;
+  for (const auto& each : left_out) {
+    const auto& [run, estimate] = each;
+    if (run.measured.step_time)
+      errors.push_back({std::abs(each.error()), 1 / std::sqrt(sizes[run.label.source]), doubts_about(run.job, estimate)});
+    const MemoryPeaks peaks = peaks_of(estimate.memory, run.measured.memory_rank);
+    if (run.measured.peak_reserved) {
+      memory_errors.push_back(std::abs(peaks.reserved / *run.measured.peak_reserved - 1));
+    } else if (run.measured.peak_allocated) {
+      memory_errors.push_back(std::abs(peaks.allocated / *run.measured.peak_allocated - 1));
     }
-    ErrorsBySet errors;
-    predict(errors, priors, fit(priors, kept), left_out);
-    print_errors("without " + family.text, errors);
-    for (const auto& [set, values] : errors) all[set].insert(all[set].end(), values.begin(), values.end());
   }
-  print_errors("every run, with its family left out", all);
+  Runtime runtime = common_runtime();
+  fit_band(runtime, errors);
+  runtime.memory_error = quantile(memory_errors, 0.8);
+  return runtime;
 }
 
-void refit(bool families) {
-  const Priors priors = read_priors(MESHPLAN_SOURCE_DIR "/tests/refit/priors.yaml");
-  DescriptorCache descriptors{Catalog()};
-  const std::vector<MeasuredRun> runs =
-      load_runs(MESHPLAN_SOURCE_DIR "/tests/data/measured/runs.csv", descriptors);
-  const std::vector<double> values = fit(priors, runs);
-  for (std::size_t i = 0; i < values.size(); ++i) fmt::print("{}\n", priors.lines[i](values[i]));
-  ErrorsBySet errors;
-  predict(errors, priors, values, runs);
-  print_errors("in sample", errors);
-  if (families) leave_families_out(priors, runs);
+std::string time_row(const std::string& title, const Runtime& bands, const Predictions& fitted,
+                     const Predictions& left_out, const std::function<bool(const MeasuredRun&)>& counts) {
+  std::vector<double> in_sample;
+  std::vector<double> errors;
+  std::vector<double> widths;
+  for (const Prediction& each : fitted) {
+    if (each.run.measured.step_time && counts(each.run)) in_sample.push_back(each.error());
+  }
+  for (const Prediction& each : left_out) {
+    if (!each.run.measured.step_time || !counts(each.run)) continue;
+    errors.push_back(each.error());
+    widths.push_back(band_width(bands, doubts_about(each.run.job, each.estimate)));
+  }
+  if (errors.empty()) return "";
+  const ErrorSummary summary = summarise_errors(errors);
+  return fmt::format("| {} | {} | {} | {} | {} | {} |\n", title, errors.size(), format_percent(summary.mean),
+                     format_percent(summary.median), format_percent(quantile(widths, 0.5)),
+                     format_percent(summarise_errors(in_sample).mean));
+}
+
+std::string verdict_row(const std::string& title, const Runtime& bands, const Predictions& left_out, bool oom) {
+  EnumMap<Verdict, int> called{};
+  for (const auto& [run, estimate] : left_out) {
+    Job job = run.job;
+    job.stack.runtime.memory_error = bands.memory_error;
+    if (run.measured.oom == oom) ++called[verdict_on(job, estimate.memory.needed())];
+  }
+  return fmt::format("| {} | {} |\n", title, fmt::join(called.values, " | "));
+}
+
+std::string error_tables(const Priors& priors, const Runtime& bands, const Predictions& fitted, const Predictions& left_out) {
+  std::string text = "| Runs | Count | Mean error | Median error | Median band | Mean error when fitted |\n|---|--:|--:|--:|--:|--:|\n";
+  std::set<std::string> sets;
+  for (const Prediction& each : left_out) sets.insert(each.run.label.set);
+  const auto add = [&](const std::string& title, const std::function<bool(const MeasuredRun&)>& counts) {
+    text += time_row(title, bands, fitted, left_out,
+                     [&](const MeasuredRun& run) { return priors.is_judged(run) && counts(run); });
+  };
+  for (const std::string& set : sets) add("`" + set + "`", [&](const MeasuredRun& run) { return run.label.set == set; });
+  add("Mixtures of experts", [](const MeasuredRun& run) { return run.job.model.has_experts(); });
+  add("Dense models on Megatron", [](const MeasuredRun& run) {
+    return !run.job.model.has_experts() && run.job.stack.name == "megatron";
+  });
+  add("**All**", [](const MeasuredRun& /*run*/) { return true; });
+  return text + "\n| Runs that | Called `fits` | Called `tight` | Called `oom` |\n|---|--:|--:|--:|\n" +
+         verdict_row("Ran", bands, left_out, false) + verdict_row("Ran out of memory", bands, left_out, true);
+}
+
+void print_rows(const Predictions& fitted, const Predictions& left_out) {
+  for (const Prediction& each : fitted) {
+    const auto& [run, estimate] = each;
+    const auto unseen = std::ranges::find(left_out, run.label.id, [](const Prediction& p) { return p.run.label.id; });
+    std::string line = fmt::format("{:22}", run.label.id);
+    if (run.measured.step_time) {
+      line += fmt::format(" {:+.0f}%", 100 * each.error());
+      if (unseen != left_out.end()) line += fmt::format(" (left out {:+.0f}%)", 100 * unseen->error());
+      for (const Part part : all_of<Part>()) {
+        const double share = estimate.time[part] / estimate.step_time;
+        if (share >= 0.02) line += fmt::format(" {} {:.0f}", name_of(part), 100 * share);
+      }
+    }
+    const MemoryPeaks peaks = peaks_of(estimate.memory, run.measured.memory_rank);
+    if (run.measured.peak_allocated)
+      line += fmt::format("; allocated {:+.1f}%", 100 * (peaks.allocated / *run.measured.peak_allocated - 1));
+    if (run.measured.peak_reserved)
+      line += fmt::format("; reserved {:+.1f}%", 100 * (peaks.reserved / *run.measured.peak_reserved - 1));
+    const double full = estimate.memory.needed() / estimate.memory.capacity;
+    if (run.measured.oom == (full < 1))
+      line += fmt::format("; {}, but {:.0f}% full", *run.measured.oom ? "ran out" : "ran", 100 * full);
+    fmt::print("{}\n", line);
+  }
+}
+
+int refit(const std::set<std::string>& flags) {
+  const Priors priors = read_priors();
+  const std::vector<MeasuredRun> judged = runs_where(priors, [&](const MeasuredRun& run) { return priors.is_judged(run); });
+  const std::vector<double> values = fit(priors, priors.runs, {});
+  Predictions fitted;
+  predict(fitted, priors, values, judged, priors.runs);
+  const bool quick = flags.contains("--quick");
+  const Predictions left_out = quick ? fitted : with_sources_left_out(priors, values);
+  const Runtime bands = bands_from(left_out);
+  const std::string tables = error_tables(priors, bands, fitted, left_out);
+  if (flags.contains("--rows")) print_rows(fitted, quick ? Predictions{} : left_out);
+  fmt::print("{}\n", tables);
+
+  SourceFiles files;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Shipped& constant = priors.shipped[i];
+    for (const std::string& path : constant.files) files.set_value(path, constant.key, constant.text(values[i]));
+  }
+  for (const std::string& stack : Catalog().names(DescriptorKind::kStack)) {
+    const std::vector<ValidatedRuns> sets = evidence_of(stack, judged);
+    if (!sets.empty()) files.set_section("hardware/stacks/" + stack + ".yaml", "# How far each set", "", validated_text(sets));
+  }
+  if (!quick) {
+    for (const RuntimeConstant& constant : runtime_constants()) {
+      if (constant.key.starts_with("band_") || constant.key == "memory_error")
+        files.set_value("hardware/runtime.yaml", std::string(constant.key), constant.text(bands));
+    }
+    files.set_section("docs/accuracy.md", "| Runs | Count | Mean error", "\n<!-- end of what ./dev refit writes -->", tables);
+  }
+  for (const std::string& change : files.changes()) fmt::print("{}\n", change);
+  if (!flags.contains("--check")) files.save();
+  return flags.contains("--check") && !files.changes().empty() ? 1 : 0;
 }
 
 }  // namespace
@@ -142,8 +209,7 @@ void refit(bool families) {
 
 int main(int argc, char** argv) {
   try {
-    meshplan::refit(argc > 1 && std::string_view(argv[1]) == "--families");
-    return 0;
+    return meshplan::refit({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     return 2;

@@ -18,6 +18,7 @@ struct Unknown {
   double spread = 1;  // how far the truth may lie from the prior, as a logarithm: 0.1 is about 10%
   double min = 0;
   double max = std::numeric_limits<double>::infinity();
+  double start = 0;  // where the search starts instead, if above zero
 };
 
 // One residual a row for these values of the unknowns; as a rule, ln(predicted / measured).

@@ -13,6 +13,7 @@ struct RowLabel {
   std::string id;  // "runs.csv:12" for a row that has none
   std::string set;
   std::string sweep;  // rows of one sweep differ only in layout
+  std::string source{};
 };
 
 RowLabel read_label(const Node& row);

@@ -100,6 +100,16 @@ struct Runtime {
   bool flattens_gradients = false;  // ZeRO 1 and 2 copy them into one tensor before the optimizer's step
   double step_group_elements = 0;   // ZeRO 3 updates so many parameters at a time; 0: all
   bool transformers_modules = false;  // it runs the models of Hugging Face Transformers, and PEFT's adapters
+  double bucket_elements = 0;  // ZeRO 1 and 2 copy gradients into a bucket this large; overlap takes two
+
+  // Fitted to the errors on runs left out: what each doubt adds to the error band.
+  double band_always = 0;
+  double band_experts = 0;
+  double band_host = 0;
+  double band_traffic = 0;
+  double band_scale = 0;
+  double band_unproven = 0;
+  double band_assumed = 0;
 };
 
 // A fitted constant: its key in a stack's file, and the range in which it is physically plausible.

@@ -56,10 +56,10 @@ struct GroupLink {
   BytesPerSecond bandwidth;
 };
 
-// How far off the step time may be, judged by the measured runs that the job most resembles.
+// How far off the step time may be, judged by the errors on runs whose source was left out of the fit.
 struct ErrorBand {
-  double relative = 0;                   // four runs in five of that set were within this
-  std::string set;                       // empty if the stack has no measured runs
+  double relative = 0;                   // four such runs in five were within their own
+  std::string set;                       // the runs that it most resembles; empty if the stack has none
   std::vector<std::string> unvalidated;  // what this job has that no measured run had
 };
 

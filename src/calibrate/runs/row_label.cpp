@@ -11,7 +11,7 @@ RowLabel read_label(const Node& row) {
     const Node* cell = row.find(column);
     return cell != nullptr ? cell->text : std::string();
   };
-  RowLabel label{row.where, text_of("id"), text_of("set"), text_of("sweep")};
+  RowLabel label{row.where, text_of("id"), text_of("set"), text_of("sweep"), text_of("source")};
   if (label.id.empty()) {
     const std::string& path = row.where.source;
     label.id = to_string({printable(path.substr(path.rfind('/') + 1)), row.where.line});

@@ -117,6 +117,13 @@ const std::vector<RuntimeConstant>& runtime_constants() {
       {"cached_reduce_buffers", &Runtime::cached_reduce_buffers, 0, 8},
       {"communicator_memory", &Runtime::communicator_memory, 0, 8 * kGiB.value()},
       {"memory_error", &Runtime::memory_error, 0, 0.5},
+      {"band_always", &Runtime::band_always, 0, 2},
+      {"band_experts", &Runtime::band_experts, 0, 2},
+      {"band_host", &Runtime::band_host, 0, 2},
+      {"band_traffic", &Runtime::band_traffic, 0, 2},
+      {"band_scale", &Runtime::band_scale, 0, 2},
+      {"band_unproven", &Runtime::band_unproven, 0, 2},
+      {"band_assumed", &Runtime::band_assumed, 0, 2},
   };
   return constants;
 }

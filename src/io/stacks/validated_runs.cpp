@@ -2,9 +2,21 @@
 
 #include <limits>
 
+#include "layout/features.hpp"
 #include "meshplan/input/node.hpp"
 
 namespace meshplan {
+namespace {
+
+std::uint64_t read_features(const Node& list) {
+  std::vector<std::string_view> names;
+  for (const Feature& feature : features()) names.emplace_back(feature.name);
+  std::uint64_t mask = 0;
+  for (const Node& name : list.as_list()) mask |= std::uint64_t{1} << name.as_one_of(names);
+  return mask;
+}
+
+}  // namespace
 
 std::vector<ValidatedRuns> read_validated_runs(const Node& list) {
   constexpr int kAny = std::numeric_limits<int>::max();
@@ -13,7 +25,9 @@ std::vector<ValidatedRuns> read_validated_runs(const Node& list) {
     Fields fields(entry);
     ValidatedRuns& runs = sets.emplace_back();
     runs.set = fields.required("set").as_text();
-    runs.error = fields.required("error").as_fraction();
+    if (const Node* error = fields.optional("error")) runs.error = error->as_fraction();
+    const Node* had = fields.optional("had");
+    runs.features = had != nullptr ? read_features(*had) : ordinary_features();
     if (const Node* experts = fields.optional("experts")) runs.experts = experts->as_bool();
     for (const Node& gpu : fields.required("gpu").as_list()) runs.gpus.push_back(gpu.as_text());
     for (const Node& name : fields.required("precision").as_list())

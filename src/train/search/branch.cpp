@@ -14,8 +14,8 @@ class Opener {
  public:
   Opener(SpaceCache& cache, const Goal& goal, const Ranking& ranking)
       : cache_(cache),
-        stime_floors_(cache.space()),
-        job_(stime_floors_.job()),
+        space_(cache.space()),
+        job_(space_.job()),
         goal_(goal),
         ranking_(ranking) {}
 
@@ -40,9 +40,9 @@ class Opener {
 
  private:
   void open_slice(const Branch& slice) {
-    if (!stime_floors_.may_be_valid(slice.layout))
+    if (!space_.may_be_valid(slice.layout))
       return count(opened_.counts, Disposition::kInvalid, slice.candidates);
-    const std::vector<Layout> nodes = stime_floors_.experts_of(slice.layout);
+    const std::vector<Layout> nodes = space_.experts_of(slice.layout);
     const std::int64_t candidates = slice.candidates / std::ssize(nodes);
     auto block_times = cache_.block_times(slice.layout).begin();
     for (const Layout& experts : nodes) {
@@ -59,7 +59,7 @@ class Opener {
   void open_experts(const Branch& experts) {
     const auto costs = std::make_shared<BlockCostCache>(cache_.row(), cache_.summary(experts.layout));
     auto candidates = experts.candidates_by_stages->begin();
-    for (const Layout& stages : stime_floors_.stages_of(experts.layout)) {
+    for (const Layout& stages : space_.stages_of(experts.layout)) {
       const Seconds time = path_floor(cache_.schedules(stages, costs->summary().weights), costs->summary());
       if (time.value() == kNever) {
         count(opened_.counts, Disposition::kInvalid, *candidates++);
@@ -74,8 +74,8 @@ class Opener {
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(stages.layout, summary.weights);
     const std::vector<MemorySaving> savings = admitted_savings(stages.layout);
     if (savings.empty()) return count(opened_.counts, Disposition::kInvalid, stages.candidates);
-    for (const Layout& sharded : stime_floors_.shardings_of(stages.layout)) {
-      if (!stime_floors_.may_be_valid_sharding(sharded) || !goal_.admits(job_, sharded)) {
+    for (const Layout& sharded : space_.shardings_of(stages.layout)) {
+      if (!space_.may_be_valid_sharding(sharded) || !goal_.admits(job_, sharded)) {
         count(opened_.counts, Disposition::kInvalid, std::ssize(schedules));
         continue;
       }
@@ -89,8 +89,8 @@ class Opener {
     const BlockSummary& summary = branch.costs->summary();
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(branch.layout, summary.weights);
     const std::vector<MemorySaving> savings = admitted_savings(branch.layout);
-    const std::optional<Layout> sharded = stime_floors_.settled(
-        branch.layout, stime_floors_.pipelinings_of(branch.layout), savings, summary.waits_for_host);
+    const std::optional<Layout> sharded = space_.settled(
+        branch.layout, space_.pipelinings_of(branch.layout), savings, summary.waits_for_host);
     if (!sharded) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
 
     double cutoff = ranking_.cutoff(*sharded);
@@ -122,7 +122,7 @@ class Opener {
   }
 
   [[nodiscard]] std::vector<MemorySaving> admitted_savings(const Layout& stages) const {
-    std::vector<MemorySaving> savings = stime_floors_.savings_of(stages);
+    std::vector<MemorySaving> savings = space_.savings_of(stages);
     std::erase_if(savings, [&](MemorySaving saving) { return !goal_.admits(job_, with(stages, saving)); });
     return savings;
   }
@@ -135,7 +135,7 @@ class Opener {
   }
 
   SpaceCache& cache_;
-  const Space& stime_floors_;
+  const Space& space_;
   const Job& job_;
   const Goal& goal_;
   const Ranking& ranking_;

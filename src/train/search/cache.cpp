@@ -114,17 +114,18 @@ const Value& SpaceCache::remembered(std::map<Key, Value>& known, const Key& key,
 }
 
 const std::vector<Seconds>& SpaceCache::block_times(const Layout& slice) {
-  return remembered(block_times_, slice, [&] { return block_times_of(*stime_floors_, row_, slice); });
+  return remembered(block_times_, slice, [&] { return block_times_of(*space_, row_, slice); });
 }
 
 const BlockSummary& SpaceCache::summary(const Layout& experts) {
   return remembered(summary_, key_for(Scope::kBlock, experts),
                     [&] { return summarise_blocks(stime_floors_->job(), without_autocast(experts), row_); });
+                    [&] { return summarise_blocks(space_->job(), experts, row_); });
 }
 
 const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {
-  const ScheduleKey key{stages.pp, micro_batches(stime_floors_->job(), stages), weights};
-  return remembered(schedules_, key, [&] { return count_schedules(*stime_floors_, stages, row_, weights); });
+  const ScheduleKey key{stages.pp, micro_batches(space_->job(), stages), weights};
+  return remembered(schedules_, key, [&] { return count_schedules(*space_, stages, row_, weights); });
 }
 
 std::shared_ptr<const std::vector<Program>> SpaceCache::programs(const PipelineShape& shape) {

@@ -63,9 +63,9 @@ class OverheadCache {
 // For every pass over one space.
 class SpaceCache {
  public:
-  explicit SpaceCache(const Space& space) : stime_floors_(&space), row_(space.job().model) {}
+  explicit SpaceCache(const Space& space) : space_(&space), row_(space.job().model) {}
 
-  [[nodiscard]] const Space& space() const { return *stime_floors_; }
+  [[nodiscard]] const Space& space() const { return *space_; }
   [[nodiscard]] const ops::BlockRow& row() const { return row_; }
 
   // For each of the slice's experts nodes, the time of all blocks but multi-token prediction; kNever if
@@ -82,7 +82,7 @@ class SpaceCache {
   template <class Key, class Value, class Make>
   const Value& remembered(std::map<Key, Value>& known, const Key& key, const Make& make);
 
-  const Space* stime_floors_;
+  const Space* space_;
   ops::BlockRow row_;
   std::mutex mutex_;
   std::map<Layout, std::vector<Seconds>> block_times_;

@@ -32,8 +32,8 @@ class CandidateTrial {
  public:
   CandidateTrial(const Siblings& siblings, Pipelining pipelining, double cutoff)
       : siblings_(siblings),
-        stime_floors_(siblings.cache.space()),
-        job_(stime_floors_.job()),
+        space_(siblings.cache.space()),
+        job_(space_.job()),
         goal_(siblings.goal),
         floors_(siblings.floors),
         candidate_(with(siblings.sharded, pipelining)),
@@ -84,10 +84,10 @@ class CandidateTrial {
     layout.stage_layers = split.stage_layers;
     layout.recompute_layers = saving.recompute == Recompute::kNone ? 0 : split.largest_chunk;
     if (!goal_.admits(job_, layout)) return false;
-    if (layout.cuda_graphs && stime_floors_.pins().cuda_graphs.empty())
-      layout.cuda_graphs = stime_floors_.launches_graphs(layout);
+    if (layout.cuda_graphs && space_.pins().cuda_graphs.empty())
+      layout.cuda_graphs = space_.launches_graphs(layout);
     const std::vector<int> pinned = pinned_layers(layout);
-    if (stime_floors_.pins().recompute_layers.empty() ? !stime_floors_.is_valid(layout) : pinned.empty())
+    if (space_.pins().recompute_layers.empty() ? !space_.is_valid(layout) : pinned.empty())
       return false;
     reach(at_least);
     if (hopeless) return false;
@@ -106,7 +106,7 @@ class CandidateTrial {
   // Those of the pinned counts that are valid for a layout that comes with every layer recomputed, or none.
   [[nodiscard]] std::vector<int> pinned_layers(const Layout& layout) const {
     std::vector<int> valid;
-    for (const int wanted : stime_floors_.pins().recompute_layers) {
+    for (const int wanted : space_.pins().recompute_layers) {
       const int layers = std::min(wanted, layout.recompute_layers);
       if ((wanted > 0) == (layout.recompute != Recompute::kNone) && allows(layout, layers))
         valid.push_back(layers);
@@ -155,7 +155,7 @@ class CandidateTrial {
 
   [[nodiscard]] bool allows(Layout layout, int recompute_layers) const {
     layout.recompute_layers = recompute_layers;
-    return stime_floors_.is_valid(layout);
+    return space_.is_valid(layout);
   }
 
   Built build(const Layout& layout, int recompute_layers) {
@@ -209,7 +209,7 @@ class CandidateTrial {
   void reach(Disposition disposition) { trial_.disposition = std::max(trial_.disposition, disposition); }
 
   const Siblings& siblings_;
-  const Space& stime_floors_;
+  const Space& space_;
   const Job& job_;
   const Goal& goal_;
   const ShardingFloors* floors_;

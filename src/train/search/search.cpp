@@ -19,17 +19,17 @@ constexpr double kParetoSlowest = 1.5;
 class Searcher {
  public:
   Searcher(const Job& job, const LayoutPins& pins, const SearchOptions& options, Workers& workers)
-      : stime_floors_(job, pins, options.any_stack), options_(options), workers_(workers) {}
+      : space_(job, pins, options.any_stack), options_(options), workers_(workers) {}
 
-  [[nodiscard]] const Space& space() const { return stime_floors_; }
+  [[nodiscard]] const Space& space() const { return space_; }
 
   // The space stays widened for the passes that follow.
   Outcome first_pass(const Goal& goal, bool exhaustive) {
     const auto traverse = exhaustive ? exhaustive_search : branch_and_bound;
     Outcome outcome = traverse(*cache_, goal, workers_, options_.progress);
-    if (!outcome.best.empty() || !stime_floors_.leaves_degrees_out()) return outcome;
-    stime_floors_ = Space(stime_floors_.job(), stime_floors_.pins(), stime_floors_.any_stack(), Reach::kAll);
-    cache_.emplace(stime_floors_);
+    if (!outcome.best.empty() || !space_.leaves_degrees_out()) return outcome;
+    space_ = Space(space_.job(), space_.pins(), space_.any_stack(), Reach::kAll);
+    cache_.emplace(space_);
     return traverse(*cache_, goal, workers_, options_.progress);
   }
 
@@ -39,8 +39,8 @@ class Searcher {
   }
 
  private:
-  Space stime_floors_;
-  std::optional<SpaceCache> cache_{std::in_place, stime_floors_};
+  Space space_;
+  std::optional<SpaceCache> cache_{std::in_place, space_};
   const SearchOptions& options_;
   Workers& workers_;
 };

@@ -1,4 +1,4 @@
-// The levels of the tree. The values that each dimension takes are in stime_floors_choices.cpp.
+// The levels of the tree. The values that each dimension takes are in space_choices.cpp.
 #include "space.hpp"
 
 #include <algorithm>

@@ -1,17 +1,16 @@
-// How sure an estimate is: the error of the measured runs that its job most resembles, and what it has that
-// none of them had.
+#include "error_band.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "explain.hpp"
+#include "layout/features.hpp"
 #include "meshplan/core/format.hpp"
+#include "meshplan/layout/placement.hpp"
 
 namespace meshplan {
 namespace {
-
-// With no runs to go by, the band is as wide as the widest that a stack with runs has.
-constexpr double kUnvalidatedError = 0.15;
 
 template <class T>
 bool contains(const std::vector<T>& values, const T& value) {
@@ -42,36 +41,71 @@ void list_unvalidated_job(std::vector<std::string>& unvalidated, const Job& job)
               format_integer(job.gpus) + " GPUs");
   unless_seen([&](const ValidatedRuns& runs) { return job.seq_len <= runs.longest_sequence; },
               fmt::format("sequences of {} tokens", format_integer(job.seq_len)));
-  if (job.forward_only) unvalidated.emplace_back("forward passes alone");
-  if (job.expert_imbalance > 1) unvalidated.emplace_back("unbalanced routing");
+}
+
+// A stack without runs gives no reason to prefer one layout to another.
+void list_unproven_features(std::vector<std::string>& unproven, const Job& job, const Layout& layout, bool chosen) {
+  if (job.stack.validated.empty()) return;
+  std::uint64_t had = 0;
+  for (const ValidatedRuns& runs : job.stack.validated) had |= runs.features;
+  for (const Feature& feature : features()) {
+    if ((had & 1U) == 0 && feature.chosen == chosen && feature.holds(job, layout)) unproven.push_back(feature.phrase);
+    had >>= 1U;
+  }
+}
+
+Doubts doubts_with(const Job& job, const Estimate& estimate, std::size_t unproven) {
+  Seconds traffic;
+  for (const Part part : {Part::kTp, Part::kCp, Part::kEp, Part::kPp, Part::kDp, Part::kOffload})
+    traffic += estimate.time[part];
+  const double exposed = traffic / estimate.step_time;
+  const bool links_assumed = std::ranges::any_of(estimate.links, [&](const GroupLink& link) {
+    return std::ranges::find(job.cluster.tiers, link.tier, &Tier::name)->backing == Backing::kAssumed;
+  });
+  Doubts doubts;
+  doubts[Doubt::kAlways] = 1;
+  doubts[Doubt::kExperts] = job.model.has_experts() ? 1 : 0;
+  doubts[Doubt::kHost] = estimate.time[Part::kHost] / estimate.step_time;
+  doubts[Doubt::kTraffic] = exposed;
+  doubts[Doubt::kScale] = std::log2(job.gpus) / 10;
+  doubts[Doubt::kUnproven] = std::sqrt(static_cast<double>(unproven));
+  doubts[Doubt::kAssumed] =
+      (job.cluster.gpu.backing == Backing::kAssumed ? 1 - exposed : 0) + (links_assumed ? exposed : 0);
+  return doubts;
 }
 
 }  // namespace
 
-std::vector<std::string> unproven_choices(const Job& /*job*/, const Layout& layout) {
-  std::vector<std::string> unvalidated;
-  if (layout.pp > 1 && layout.schedule != Schedule::kOneFOneB && layout.schedule != Schedule::kInterleaved) {
-    unvalidated.push_back(fmt::format("the {} schedule", name_of(layout.schedule)));
-  }
-  if (layout.pp > 1 && layout.sharding >= Sharding::kZero2) {
-    unvalidated.push_back(fmt::format("{} inside a pipeline", name_of(layout.sharding)));
-  }
-  if (layout.offload != Offload::kNone) unvalidated.emplace_back("offloading");
-  if (layout.sharding != Sharding::kNone && layout.shard_group < layout.dp * layout.cp) {
-    unvalidated.emplace_back("hybrid sharding");
-  }
-  return unvalidated;
+std::vector<std::string> unproven_choices(const Job& job, const Layout& layout) {
+  std::vector<std::string> unproven;
+  list_unproven_features(unproven, job, layout, true);
+  return unproven;
 }
 
-ErrorBand error_band(const Job& job, const Layout& layout) {
-  const std::vector<ValidatedRuns>& sets = job.stack.validated;
-  if (sets.empty()) return {kUnvalidatedError, "", {"the stack " + job.stack.name}};
+Doubts doubts_about(const Job& job, const Estimate& estimate) {
+  return doubts_with(job, estimate, estimate.band.unvalidated.size());
+}
 
-  const ValidatedRuns& nearest =
-      *std::ranges::max_element(sets, {}, [&](const ValidatedRuns& runs) { return resemblance(job, runs); });
-  ErrorBand band{nearest.error, nearest.set};
-  list_unvalidated_job(band.unvalidated, job);
-  std::ranges::move(unproven_choices(job, layout), std::back_inserter(band.unvalidated));
+double band_width(const Runtime& runtime, const Doubts& doubts) {
+  double squares = 0;
+  for (const Doubt doubt : all_of<Doubt>()) squares += std::pow(runtime.*kDoubtWeights[doubt] * doubts[doubt], 2);
+  return std::sqrt(squares);
+}
+
+ErrorBand error_band(const Job& job, const Estimate& estimate) {
+  const std::vector<ValidatedRuns>& sets = job.stack.validated;
+  ErrorBand band;
+  if (sets.empty()) {
+    band.unvalidated = {"the stack " + job.stack.name};
+  } else {
+    const ValidatedRuns& nearest =
+        *std::ranges::max_element(sets, {}, [&](const ValidatedRuns& runs) { return resemblance(job, runs); });
+    band = {nearest.error, nearest.set};
+    list_unvalidated_job(band.unvalidated, job);
+    for (const bool chosen : {false, true}) list_unproven_features(band.unvalidated, job, estimate.layout, chosen);
+  }
+  band.relative = std::max(band.relative,
+                           band_width(job.stack.runtime, doubts_with(job, estimate, band.unvalidated.size())));
   return band;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "error_band.hpp"
 #include "explain.hpp"
 #include "meshplan/simulate/play.hpp"
 #include "stages.hpp"
@@ -78,7 +79,7 @@ Estimate estimate(const Job& job, const Layout& layout) {
   result.mfu = result.model_flops / job.gpus / dense_peak(job.cluster.gpu) / result.step_time;
   result.memory = estimate_memory(job, layout, stages);
   result.links = group_links(job, layout);
-  result.band = error_band(job, layout);
+  result.band = error_band(job, result);
   result.bottleneck = bottleneck_of(result);
   result.warnings = warnings_for(job, result);
   return result;

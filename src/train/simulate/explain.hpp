@@ -9,7 +9,6 @@
 namespace meshplan {
 
 std::vector<GroupLink> group_links(const Job& job, const Layout& layout);
-ErrorBand error_band(const Job& job, const Layout& layout);
 
 // Both read the estimate's times, memory and links.
 std::string bottleneck_of(const Estimate& estimate);

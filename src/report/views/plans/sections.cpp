@@ -106,8 +106,7 @@ ReportTable links_table(const std::vector<GroupLink>& links) {
 std::string band_text(const ErrorBand& band) { return "±" + format_percent(band.relative); }
 
 std::string band_basis(const ErrorBand& band) {
-  if (band.set.empty()) return "a guess: no measured run is like this one";
-  return fmt::format("the error on 4 in 5 measured {} runs", band.set);
+  return band.set.empty() ? "no run of this stack was measured" : "4 in 5 unseen runs fell within their band";
 }
 
 std::string memory_sentence(const Job& job, const MemoryEstimate& memory) {
