@@ -2,37 +2,41 @@
 # Those not marked as assumed are fitted to whole runs by `./dev refit`.
 
 launch_time: 153 us
-cast_launches: 0.507
-expert_launches: 0.19
-routing_launches: 5.18
+cast_launches: 0.463
+expert_launches: 0.197
+routing_launches: 4.45
 graph_launch_share: 0.1       # assumed
-dispatch_sync: 791 us
-step_overhead: 11.8 ms
+dispatch_sync: 465 us
+step_overhead: 8.3 ms
 
-gpu_spread: 0.0166
+idle_boost: 0.0421
+routing_spread: 0.715
+sink_slowdown: 2
+ring_growth: 0.0249
+gpu_spread: 0.013
 pass_traffic: 2.5             # assumed: between the fitted values of the eager stacks
-score_traffic: 2.06
-cast_traffic: 1.41
-routing_traffic: 4.72
+score_traffic: 1.54
+cast_traffic: 1.31
+routing_traffic: 3.36
 ring_traffic: 1               # assumed
 optimizer_traffic: 1          # assumed
 host_optimizer_efficiency: 0.15  # assumed, and low, lest the search favour what no measured run did
-loss_traffic: 51.3 B
-gather_traffic: 14.2 B
+loss_traffic: 53.9 B
+gather_traffic: 13.2 B
 
-collective_slowdown: 1.28
-collective_wait: 23.1 us
+collective_slowdown: 1.21
+collective_wait: 20 us
 tp_contention: 0.168
 cp_contention: 0.25           # assumed
-ep_contention: 0.293
-pp_contention: 0.228
-dp_contention: 0.393
+ep_contention: 0.391
+pp_contention: 0.167
+dp_contention: 0.387
 shard_contention: 0.216
 offload_contention: 0.3       # assumed to be as for FSDP: no measured run offloads
 
 plain_logit_size: 12 B        # assumed: an FP32 copy, its log-softmax and their gradient
 fused_logit_size: 4 B         # assumed: the logits and their gradient
-allocator_slack: 0.0208
+allocator_slack: 0.0167
 communicator_memory: 400 MiB  # assumed
 memory_error: 0.05            # assumed: about the error of reserved memory
 

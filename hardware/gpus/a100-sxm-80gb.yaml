@@ -16,7 +16,7 @@ l2_cache: 40 MiB             # NVIDIA's Ampere whitepaper
 host_link: 32 GB/s           # PCIe 4 x16
 power: 400 W
 probed_training_rate: 0.98   # derived: the H100's, whose tables are sustained as the probe's are
-training_rate: 1.05          # fitted to whole runs
+training_rate: 1.01          # fitted to whole runs
 
 kernels:
   basis: GEMMs fitted to published inference benchmarks, attention to FlashAttention-2's published rates; the rest derived

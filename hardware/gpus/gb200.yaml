@@ -19,8 +19,8 @@ host_link: 225 GB/s          # NVLink-C2C: 450 GB/s for the two GPUs
 power: 1200 W
 transposes_fp8: true         # cuBLASLt takes every FP8 layout from Blackwell on
 probed_training_rate: 0.98   # derived: the H100's, whose tables are sustained as the probe's are
-training_rate: 0.827         # fitted to whole runs
-fp4_training_rate: 1.07      # fitted to whole runs
+training_rate: 0.814         # fitted to whole runs
+fp4_training_rate: 1.03      # fitted to whole runs
 
 kernels:
   basis: GEMMs fitted to published inference benchmarks, attention to SimuMax's timings of a B200; the rest derived

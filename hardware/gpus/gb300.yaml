@@ -12,8 +12,8 @@ power: 1400 W
 #           bf16   fp8    fp8-block   nvfp4
 #   GB200   1525   2501   2819        3811
 #   GB300   1843   2873   3193        4599
-training_rate: 0.9         # fitted to whole runs
-fp4_training_rate: 1.14      # fitted to whole runs
+training_rate: 0.881         # fitted to whole runs
+fp4_training_rate: 1.1      # fitted to whole runs
 
 kernels:
   basis: derived from the GB200 by the ratios of published GEMM rates

@@ -9,7 +9,7 @@ memory: 97871 MiB            # derived: what nvidia-smi shows for the GH200's 96
 memory_bandwidth: 2400 GB/s
 power: 500 W
 probed_training_rate: 0.98   # derived: the H100's, whose tables are sustained as the probe's are
-training_rate: 0.847         # fitted to whole runs
+training_rate: 0.832         # fitted to whole runs
 
 kernels:
   basis: derived from the H100 SXM, at 500 W

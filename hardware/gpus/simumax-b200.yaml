@@ -3,7 +3,7 @@
 extends: b200
 name: simumax-b200
 title: NVIDIA B200 as SimuMax measured it
-training_rate: 0.936         # fitted to whole runs
+training_rate: 0.916         # fitted to whole runs
 
 kernels:
   basis: BF16 GEMMs and attention fitted to SimuMax's timings of this machine; the rest derived

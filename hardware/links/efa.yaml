@@ -8,9 +8,11 @@ backing: derived
 startup: 32 us
 latency: 32 us
 
-# Assumed: NVLink limits those measurements, so they do not show the wire's rate.
-posting: 2.6 us
+# Fitted to whole runs, since NVLink limits those measurements. A ring's step waits for the CPU to post it.
+posting: 29.5 us
+ring_efficiency: 0.768
+
+# Assumed.
 ramp: 1 us
-ring_efficiency: 0.88
 all_to_all_efficiency: 0.8
 send_efficiency: 0.7

@@ -29,14 +29,14 @@ runtime:
   keeps_gathered_inputs: true
   gathers_logits: true
   zero1_all_reduces: true
-  plain_logit_size: 24.5 B
-  pass_traffic: 3.11
-  pp_contention: 1.09
-  extra_per_activation: 2.66 B
+  plain_logit_size: 23.7 B
+  pass_traffic: 2.92
+  pp_contention: 1.24
+  extra_per_activation: 4.49 B
   collective_slowdown: 1.24
-  pp_jitter: 0.0274
+  pp_jitter: 0.0187
 
-# How far each set the error that four runs in five stay within, and how far the set reaches.
+# How far each set of measured runs reaches; written by `./dev refit`.
 validated:
-  - {set: sweeps, error: 2%, gpus: 64, seq_len: 8192,
-     gpu: [a100-sxm-80gb], precision: [bf16]}
+  - {set: sweeps, gpus: 64, seq_len: 8192, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [tp, pp, sharding zero1]}

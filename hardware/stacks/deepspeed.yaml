@@ -48,6 +48,8 @@ runtime:
   zero2_all_reduces: true
   bucket_elements: 500000000
   flattens_gradients: true
+  keeps_half_gradients: true  # its BF16 optimizer
+  hook_time: 619 us
   step_group_elements: 1000000000
   transformers_modules: true
   # As on hf-trainer, whose kernels these are.
@@ -55,3 +57,10 @@ runtime:
   routing_launches: 20
   pass_traffic: 1.3
   loss_traffic: 40 B
+
+# How far each set of measured runs reaches; written by `./dev refit`.
+validated:
+  - {set: bloom, gpus: 384, seq_len: 2048, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [tp, pp, sharding zero1]}
+  - {set: deepspeed, gpus: 32, seq_len: 160000, gpu: [a100-sxm-80gb, h100-sxm], precision: [fp16, bf16],
+     had: [cp_comm a2a, sharding zero3, offload optimizer]}

@@ -29,10 +29,12 @@ runtime:
   casts_weights: true
   cached_reduce_buffers: 2  # assumed to be as on FSDP2
   attention_slowdown: 1.78
-  pass_traffic: 2.52
-  gather_traffic: 31.4 B
+  pass_traffic: 2.6
+  gather_traffic: 31.9 B
 
-# How far each set the error that four runs in five stay within, and how far the set reaches.
+# How far each set of measured runs reaches; written by `./dev refit`.
 validated:
-  - {set: fsdp, error: 2.5%, gpus: 512, seq_len: 4096,
-     gpu: [h100-sxm], precision: [bf16]}
+  - {set: fsdp, gpus: 512, seq_len: 4096, gpu: [h100-sxm], precision: [bf16],
+     had: [sharding zero2, sharding zero3]}
+  - {set: fsdp-other, gpus: 256, seq_len: 8192, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [sharding zero3]}

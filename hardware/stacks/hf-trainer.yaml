@@ -39,7 +39,9 @@ runtime:
   allocator_slack: 0.045
   memory_error: 0.04
 
-# How far each set the error that four runs in five stay within, and how far the set reaches.
+# How far each set of measured runs reaches; written by `./dev refit`.
 validated:
-  - {set: bede, error: 6.5%, gpus: 1, seq_len: 1024,
-     gpu: [v100-sxm, a100-sxm-80gb, h100-pcie, gh200], precision: [fp32, fp16, tf32]}
+  - {set: bede, gpus: 1, seq_len: 1024, gpu: [v100-sxm, a100-sxm-80gb, h100-pcie, gh200], precision: [fp32, fp16, tf32],
+     had: []}
+  - {set: fsdp-other, gpus: 4, seq_len: 1024, gpu: [a100-sxm-40gb], precision: [fp16],
+     had: []}

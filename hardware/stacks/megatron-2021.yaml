@@ -32,16 +32,18 @@ runtime:
   async_tp_gradients: true
   scatters_sends: true
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
-  launch_time: 159 us
-  pass_traffic: 1.49
-  network_slowdown: 1.68
+  launch_time: 60.9 us
+  pass_traffic: 1.74
+  network_slowdown: 1.62
   pp_contention: 0.663
-  collective_slowdown: 0.949
+  collective_slowdown: 0.965
   pp_jitter: 0.00842
 
-# How far each set the error that four runs in five stay within, and how far the set reaches.
+# How far each set of measured runs reaches; written by `./dev refit`.
 validated:
-  - {set: a100-papers, error: 4%, gpus: 3072, seq_len: 2048,
-     gpu: [a100-sxm-80gb], precision: [fp16]}
-  - {set: sweeps, error: 7%, gpus: 256, seq_len: 2048,
-     gpu: [a100-sxm-80gb], precision: [fp16]}
+  - {set: a100-papers, gpus: 3072, seq_len: 2048, gpu: [a100-sxm-80gb], precision: [fp16],
+     had: [tp, pp, vpp]}
+  - {set: sweeps, gpus: 256, seq_len: 2048, gpu: [a100-sxm-80gb], precision: [fp16],
+     had: [tp, tp across nodes, pp]}
+  - {set: host-bound, gpus: 8, seq_len: 1024, gpu: [a100-sxm-40gb], precision: [fp16],
+     had: [tp, pp]}

@@ -77,22 +77,33 @@ runtime:
   fused_projections: true
   fused_activation: true
   fused_accumulation: true
+  grouped_linear: true
   async_tp_gradients: true
   tp_overlap_buffers: 10
   fused_logit_size: 2 B  # Transformer Engine overwrites the logits with their gradient
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   gather_traffic: 4 B    # assumed: its FSDP gathers into the buffers that GEMMs read
-  pass_traffic: 0.981
+  pass_traffic: 1.07
   collective_slowdown: 1.01
-  allocator_slack: 0.0426
+  allocator_slack: 0.0465
 
-# How far each set the error that four runs in five stay within, and how far the set reaches.
+# How far each set of measured runs reaches; written by `./dev refit`.
 validated:
-  - {set: dense-hopper, error: 5.5%, gpus: 2048, seq_len: 8192,
-     gpu: [h100-sxm], precision: [fp8, bf16]}
-  - {set: dense-blackwell, error: 6.5%, gpus: 512, seq_len: 8192,
-     gpu: [gb200, b200, gb300], precision: [fp8, mxfp8, nvfp4, bf16]}
-  - {set: moe, error: 13.5%, experts: true, gpus: 2048, seq_len: 65536,
-     gpu: [h100-sxm, b200, gb200], precision: [fp8, mxfp8, bf16]}
-  - {set: one-node-b200, error: 2.5%, gpus: 8, seq_len: 131072,
-     gpu: [simumax-b200], precision: [bf16]}
+  - {set: dense-blackwell, gpus: 512, seq_len: 8192, gpu: [gb200, b200, gb300], precision: [fp8, mxfp8, nvfp4, bf16],
+     had: [tp, tp_overlap, pp, vpp, cp_comm ring, sharding zero1]}
+  - {set: dense-hopper, gpus: 2048, seq_len: 8192, gpu: [h100-sxm], precision: [fp8, bf16],
+     had: [tp, tp_overlap, pp, vpp, cp_comm ring, sharding zero1]}
+  - {set: moe, experts: true, gpus: 2048, seq_len: 65536, gpu: [h100-sxm, b200, gb200], precision: [fp8, mxfp8, bf16],
+     had: [tp, tp_overlap, pp, vpp, ep, etp, ep_overlap, deepep, cp_comm ring, sharding zero1, sharding zero3]}
+  - {set: one-node-b200, gpus: 8, seq_len: 131072, gpu: [simumax-b200], precision: [bf16],
+     had: [tp, pp, cp_comm a2a, sharding zero1]}
+  - {set: one-node-b200, experts: true, gpus: 8, seq_len: 4096, gpu: [simumax-b200], precision: [bf16],
+     had: [pp, ep, sharding zero1]}
+  - {set: bridge-cards, gpus: 16, seq_len: 4096, gpu: [h100-sxm], precision: [bf16],
+     had: [sharding zero1]}
+  - {set: bridge-cards, experts: true, gpus: 1024, seq_len: 4096, gpu: [h100-sxm, gb200], precision: [bf16, mxfp8],
+     had: [tp, pp, vpp, ep, ep_overlap, deepep, sharding zero1, unbalanced routing]}
+  - {set: mlperf, gpus: 11616, seq_len: 8192, gpu: [h100-sxm, gb200], precision: [fp8],
+     had: [tp, tp_overlap, pp, vpp, cp_comm ring, sharding zero1]}
+  - {set: moe-bridge, experts: true, gpus: 256, seq_len: 4096, gpu: [gb300, gb200, b300], precision: [mxfp8, bf16],
+     had: [pp, vpp, ep, ep_overlap, deepep, sharding zero1, fused_experts]}

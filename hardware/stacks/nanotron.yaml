@@ -31,13 +31,14 @@ runtime:
   async_tp_gradients: true
   keeps_gathered_inputs: true
   zero1_all_reduces: true
-  extra_per_parameter: 1.56 B
-  launch_time: 127 us
-  pass_traffic: 3.55
-  extra_per_activation: 0.405 B
+  keeps_half_gradients: true
+  launch_time: 129 us
+  pass_traffic: 3.81
   plain_logit_size: 13.7 B
 
-# How far each set the error that four runs in five stay within, and how far the set reaches.
+# How far each set of measured runs reaches; written by `./dev refit`.
 validated:
-  - {set: sweeps, error: 5.5%, gpus: 8, seq_len: 4096,
-     gpu: [h100-sxm], precision: [bf16]}
+  - {set: sweeps, gpus: 8, seq_len: 4096, gpu: [h100-sxm], precision: [bf16],
+     had: [tp, pp, sharding zero1]}
+  - {set: nanotron, gpus: 128, seq_len: 4096, gpu: [h100-sxm], precision: [bf16],
+     had: [tp, tp across nodes, sharding zero1]}

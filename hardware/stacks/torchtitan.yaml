@@ -52,15 +52,17 @@ runtime:
   offloads_parameters: true
   tp_overlap_buffers: 2
   launch_time: 40 us  # assumed: compiled code, which no measured run waited for
-  cached_reduce_buffers: 2.27
-  pass_traffic: 0.767
-  cast_traffic: 2.66
-  ring_traffic: 2.39
-  tp_contention: 0.451
+  cached_reduce_buffers: 2.33
+  pass_traffic: 0.785
+  cast_traffic: 2.58
+  ring_traffic: 2.35
+  tp_contention: 0.513
 
-# How far each set the error that four runs in five stay within, and how far the set reaches.
+# How far each set of measured runs reaches; written by `./dev refit`.
 validated:
-  - {set: fsdp, error: 10%, gpus: 64, seq_len: 262144,
-     gpu: [h100-96gb, h200-sxm], precision: [bf16, fp8]}
-  - {set: one-gpu, error: 1.5%, gpus: 1, seq_len: 32768,
-     gpu: [h100-sxm, h200-sxm], precision: [bf16]}
+  - {set: fsdp, gpus: 64, seq_len: 262144, gpu: [h100-96gb, h200-sxm], precision: [bf16, fp8],
+     had: [tp, tp_overlap, cp_comm allgather, sharding zero3]}
+  - {set: one-gpu, gpus: 1, seq_len: 32768, gpu: [h100-sxm, h200-sxm], precision: [bf16],
+     had: []}
+  - {set: fsdp-other, gpus: 96, seq_len: 8192, gpu: [h100-sxm, h100-96gb], precision: [bf16],
+     had: [sharding zero3, hybrid sharding]}

@@ -94,7 +94,7 @@ std::vector<double> fit_least_squares(const std::vector<Unknown>& unknowns, cons
                                       double noise) {
   constexpr int kMostSteps = 100;
   constexpr double kMostDamping = 1e6;
-  constexpr double kLeastGain = 1e-6;
+  constexpr double kLeastGain = 1e-5;
 
   const LogProblem problem(unknowns, residuals, noise);
   VectorXd x = problem.start();

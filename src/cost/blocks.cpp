@@ -23,6 +23,30 @@ void overlap_experts(BlockCost& block, double contention) {
   block.hidden_ep = traffic * (1 - share);
 }
 
+// Tensor cores run at the GPU's power limit, which holds over many kernels. The more of a block's time goes to
+// cooler work, the higher the clock at which they run.
+void boost_by_idling(std::vector<PricedBlock::Price>& prices, double boost) {
+  const auto is_hot = [](const WorkCost& cost) {
+    return cost.compute_part == Part::kGemm || cost.compute_part == Part::kAttention;
+  };
+  Seconds hot;
+  Seconds all;
+  for (const PricedBlock::Price& price : prices) {
+    for (const WorkCost* cost : {&price.forward, &price.backward}) {
+      all += cost->compute + cost->exposed;
+      if (is_hot(*cost)) hot += cost->compute;
+    }
+  }
+  if (hot == Seconds{}) return;
+  const double share = 1 - boost * (1 - hot / all);
+  for (PricedBlock::Price& price : prices) {
+    for (WorkCost* cost : {&price.forward, &price.backward}) {
+      if (is_hot(*cost)) cost->compute *= share;
+      cost->weight_gradient *= share;
+    }
+  }
+}
+
 }  // namespace
 
 PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind)
@@ -37,6 +61,7 @@ PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockK
                        job.forward_only ? WorkCost{} : pricer.of(ops::backward_of(operation)),
                        pricer.launch_time(operation)});
   }
+  boost_by_idling(prices_, job.stack.runtime.idle_boost);
 }
 
 std::vector<ops::Recomputation> PricedBlock::recomputation(Recompute kind) const {
@@ -57,6 +82,7 @@ void PricedBlock::add_times(BlockCost& block, const std::vector<ops::Recomputati
     const Price& price = prices_[i];
     add_work(block.forward, price.forward);
     block.host_forward += price.launch;
+    if (operations()[i].weights.count() > 0) block.hooked_modules += plan[i].rerun ? 1.5 : 1;
     if (job_.forward_only) continue;
     if (plan[i].rerun) {
       add_work(block.backward, price.forward);

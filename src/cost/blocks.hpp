@@ -16,6 +16,7 @@ struct BlockCost {
   Seconds weight_gradient;  // the GEMM time of `backward` that a schedule may put off
   Seconds host_forward;     // the CPU's time to launch each pass
   Seconds host_backward;
+  double hooked_modules = 0;  // calls of modules that have weights, as a mean of the two passes
   Seconds hidden_ep;  // the EP traffic that ep_overlap hides behind another micro-batch
 
   Bytes kept;                      // from the forward pass until the backward pass

@@ -91,6 +91,10 @@ class Loader {
 
   // A lead won in a backward pass carries into the next forward one, unless the host stops there for a send.
   void wait_for_launches() {
+    if (layout_.sharding == Sharding::kZero3) {
+      block_.host_forward += runtime_.hook_time * block_.hooked_modules;
+      if (!job_.forward_only) block_.host_backward += runtime_.hook_time * block_.hooked_modules;
+    }
     const Seconds host = block_.host_forward + block_.host_backward;
     if (host == Seconds{}) return;
     const Seconds together = layout_.pp > 1 ? Seconds{} : wait_for_host(block_.time(), host);

@@ -65,7 +65,10 @@ Seconds pass_time(const Job& job, Bytes moved) {
 
 Seconds traffic_time(const Job& job, const Group& group, Collective op, Bytes size) {
   if (group.size == 1 || size == Bytes{}) return {};
-  return collective_time(job.cluster, group, op, size) * slowdown_over(job, group);
+  const bool is_ring = op == Collective::kAllGather || op == Collective::kReduceScatter;
+  const double domains = static_cast<double>(group.size) / ranks_per_domain(job.cluster, group);
+  return collective_time(job.cluster, group, op, size) * slowdown_over(job, group) *
+         (is_ring && domains > 2 ? 1 + job.stack.runtime.ring_growth * std::log2(domains / 2) : 1);
 }
 
 Seconds transfer_time(const Job& job, const Group& group, int from, int to, Bytes size) {
@@ -85,7 +88,7 @@ WorkCost Pricer::of(const ops::Work& work) const {
 }
 
 Seconds Pricer::launch_time(const ops::Operation& operation) const {
-  const bool captured = layout_.cuda_graphs && !operation.routed;
+  const bool captured = layout_.cuda_graphs && (!operation.routed || job_.fused_experts);
   return runtime_.launch_time * launches_of(runtime_, operation.launches) *
          (captured ? runtime_.graph_launch_share : 1);
 }
@@ -131,7 +134,8 @@ WorkCost Pricer::price(const ops::MatmulGradients& gradients) const {
 
 // Each ring step passes on the keys and values for the next; the backward pass sends their gradients too.
 WorkCost Pricer::price(const ops::FusedAttention& attention) const {
-  const double slowdown = slowest_gpu_ * runtime_.attention_slowdown / gpu_.training_rate;
+  const double slowdown = slowest_gpu_ * runtime_.attention_slowdown / gpu_.training_rate *
+ (job_.model.attention_sinks && attention.backward ? runtime_.sink_slowdown : 1);
   const auto time = [&](const Attention& shape) {
     return (attention.backward ? attention_backward_time(gpu_, shape) : attention_forward_time(gpu_, shape)) *
            slowdown;

@@ -36,7 +36,6 @@ std::vector<Feature> ordinary_list() {
       {"etp", "experts split by TP", true, [](J, L l) { return l.etp > 1; }},
       {"ep_overlap", "EP overlap", true, [](J, L l) { return l.ep_overlap; }},
       {"deepep", "DeepEP", true, [](J, L l) { return l.dispatcher == Dispatcher::kDeepEp; }},
-      {"cuda_graphs", "CUDA graphs", true, [](J, L l) { return l.cuda_graphs; }},
   };
   add_each(list, "cp_comm", CpComm::kRing, true, [](J, L l, CpComm v) { return l.cp > 1 && l.cp_comm == v; });
   add_each(list, "sharding", Sharding::kZero1, true,
@@ -59,6 +58,7 @@ std::vector<Feature> feature_list() {
        [](J job, L) {
          return job.model.has_experts() && (job.expert_imbalance > 1 || job.routing == Routing::kNatural);
        }},
+      {"lora", "LoRA", false, [](J job, L) { return job.options.lora.has_value(); }},
       {"fused_experts", "fused experts", false, [](J job, L) { return job.fused_experts; }},
       {"palette", "layers of several kinds", false, [](J job, L) { return !job.model.palette.empty(); }},
       {"images", "images", false, [](J job, L) { return job.data.images_per_sample > 0; }},

@@ -58,6 +58,8 @@ void add_group(State& state, const Job& job, const Layout& layout, ops::Paramete
   if (job.forward_only || group.frozen) return;
 
   state.gradients += sizes.gradient * ((traffic.reduces ? 0 : whole) + (fsdp ? shard : 0));
+  if (runtime.keeps_half_gradients && !fsdp && sizes.gradient > sizes.compute_weight)
+    state.gradients += sizes.compute_weight * whole;
   // DistributedDataParallel reduces a copy of the gradients.
   if (runtime.transformers_modules && runtime.casts_weights && !fsdp && layout.dp > 1)
     state.buckets += sizes.gradient * whole;

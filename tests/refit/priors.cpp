@@ -79,6 +79,23 @@ void add_gpu_rate(Priors& priors, const Node& entry) {
   }
 }
 
+void add_link_constant(Priors& priors, const std::string& link, const Node& entry) {
+  const bool is_time = entry.key == "posting";
+  const Node& prior = entry.children.at(0);
+  priors.unknowns.push_back(
+      {{is_time ? prior.as_seconds() / kMicrosecond : prior.as_positive(), entry.children.at(1).as_positive(), 0,
+        is_time ? 1e3 : 1},
+       [link](const Job& job) { return job.cluster.tiers.back().link_name == link; },
+       [is_time](Job& job, double value) {
+         LinkConstants& constants = job.cluster.tiers.back().constants;
+         if (is_time) constants.posting = value * kMicrosecond;
+         if (!is_time) constants.ring_efficiency = value;
+       }});
+  priors.shipped.push_back({{"hardware/links/" + link + ".yaml"}, entry.key, [is_time](double value) {
+                              return fmt::format("{:.3g}{}", value, is_time ? " us" : "");
+                            }});
+}
+
 void add_speed_of(Priors& priors, const std::string& set) {
   for (MeasuredRun& run : priors.runs) {
     if (run.label.set == set) run.job.stack.title = set;
@@ -110,6 +127,9 @@ Priors read_priors() {
     for (const Node& entry : stack.children) add_runtime(priors, stack.key, entry);
   }
   for (const Node& entry : file.find("gpus")->children) add_gpu_rate(priors, entry);
+  for (const Node& link : file.find("links")->children) {
+    for (const Node& entry : link.children) add_link_constant(priors, link.key, entry);
+  }
   for (const std::string& set : priors.ratios_only) add_speed_of(priors, set);
   return priors;
 }

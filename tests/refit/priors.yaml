@@ -24,6 +24,10 @@ common:
   routing_launches: [4, 0.5]
   dispatch_sync: [500 us, 0.8]
   step_overhead: [10 ms, 0.7]
+  idle_boost: [0.12, 0.7]
+  routing_spread: [1, 0.5]
+  sink_slowdown: [2, 0.7]
+  ring_growth: [0.03, 1]
   gpu_spread: [0.01, 0.5]
   score_traffic: [1.5, 0.4]
   cast_traffic: [1.2, 0.4]
@@ -64,8 +68,6 @@ stacks:
   nanotron:
     launch_time: [140 us, 0.5]
     pass_traffic: [2, 0.5]
-    extra_per_parameter: [1 B, 0.7]
-    extra_per_activation: [1 B, 1]
     plain_logit_size: [12 B, 0.3]
   aleph-alpha:
     pass_traffic: [2, 0.5]
@@ -74,10 +76,8 @@ stacks:
     pp_jitter: [0.015, 0.8]
     plain_logit_size: [20 B, 0.4]
     extra_per_activation: [1 B, 1.5]
-  hf-trainer:
-    step_overhead: [10 ms, 1]
-    pass_traffic: [4, 0.6]
-    score_traffic: [4, 0.6]
+  deepspeed:
+    hook_time: [500 us, 0.7]
 
 # A card with few runs shares the constant of the sibling that its kernels are derived from.
 gpus:
@@ -90,3 +90,7 @@ gpus:
   - {gpus: [gb300], training_rate: [0.9, 0.1]}
   - {gpus: [gb200, b200, b300], fp4_training_rate: [1, 0.15]}
   - {gpus: [gb300], fp4_training_rate: [1, 0.15]}
+
+# Links whose timings of single collectives leave these open.
+links:
+  efa: {posting: [10 us, 1], ring_efficiency: [0.85, 0.2]}

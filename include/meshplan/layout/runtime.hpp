@@ -100,7 +100,15 @@ struct Runtime {
   bool flattens_gradients = false;  // ZeRO 1 and 2 copy them into one tensor before the optimizer's step
   double step_group_elements = 0;   // ZeRO 3 updates so many parameters at a time; 0: all
   bool transformers_modules = false;  // it runs the models of Hugging Face Transformers, and PEFT's adapters
-  double bucket_elements = 0;  // ZeRO 1 and 2 copy gradients into a bucket this large; overlap takes two
+  bool grouped_linear = false;  // the experts are Transformer Engine's, with padding and biases in kernels apart
+  bool keeps_half_gradients = false;  // a 16-bit gradient stays beside the FP32 one that it is added to
+
+  // More fitted constants.
+  Seconds hook_time;  // the host's, for each module with weights in each pass under ZeRO 3
+  double idle_boost = 0;
+  double routing_spread = 0;
+  double sink_slowdown = 1;
+  double ring_growth = 0;
 
   // Fitted to the errors on runs left out: what each doubt adds to the error band.
   double band_always = 0;

@@ -33,7 +33,8 @@ constexpr std::array<std::pair<std::string_view, double>, 10> kTunable{{{"gemm_s
                                                                         {"allocator_slack", 0.7}}};
 constexpr double kOwnRunNoise = 0.01;
 
-RunResiduals residuals_of(const MeasuredRun& run) {
+// `unclamped` keeps the distance from the capacity even where the verdict is right.
+RunResiduals residuals_of(const MeasuredRun& run, bool unclamped = false) {
   const RunMeasurements& measured = run.measured;
   const Job& job = run.job;
   const Stages stages = build_stages(job, run.layout);
@@ -49,34 +50,43 @@ RunResiduals residuals_of(const MeasuredRun& run) {
     const double over = std::log(memory_needed(job, run.layout, pipeline) / job.cluster.gpu.memory);
     residuals[3] =
         *measured.oom ? std::min(0.0, over - kVerdictMargin) : std::max(0.0, over + kVerdictMargin);
+    if (unclamped) residuals[3] = over;
   }
   return residuals;
 }
 
-// Most unknowns apply to few runs, so a run is simulated again only when one of its own has changed.
+// Most unknowns move few runs, so a run is simulated again only when one of its own has changed.
 class RunCache {
  public:
   RunCache(MeasuredRun& run, const std::vector<RunUnknown>& unknowns) : run_(&run) {
+    const auto first_value = [](const Unknown& range) { return range.start > 0 ? range.start : range.prior; };
+    std::vector<std::size_t> applying;
     for (std::size_t i = 0; i < unknowns.size(); ++i) {
-      if (unknowns[i].applies(run.job)) own_.push_back(i);
+      if (!unknowns[i].applies(run.job)) continue;
+      applying.push_back(i);
+      unknowns[i].set(run.job, first_value(unknowns[i].range));
+    }
+    const RunResiduals unmoved = residuals_of(run, true);
+    for (const std::size_t i : applying) {
+      unknowns[i].set(run.job, first_value(unknowns[i].range) / 2);
+      if (residuals_of(run, true) != unmoved) own_.push_back(i);
+      unknowns[i].set(run.job, first_value(unknowns[i].range));
     }
   }
 
   const RunResiduals& at(const std::vector<RunUnknown>& unknowns, const std::vector<double>& values) {
-    std::vector<double> own_values;
-    own_values.reserve(own_.size());
-    for (const std::size_t i : own_) {
-      own_values.push_back(values[i]);
-      unknowns[i].set(run_->job, values[i]);
-    }
-    const auto known = std::ranges::find(recent_, own_values, &Entry::first);
-    if (known != recent_.end()) {
-      std::iter_swap(known, recent_.begin());
+    const auto is_at = [&](const Entry& entry) {
+      return std::ranges::all_of(own_, [&](std::size_t i) { return entry.first[i] == values[i]; });
+    };
+    if (!recent_.empty() && is_at(recent_.front())) return recent_.front().second;
+    if (recent_.size() == 2 && is_at(recent_.back())) {
+      std::swap(recent_.front(), recent_.back());
       return recent_.front().second;
     }
     // The first entry is the one last asked for again: the point from which the solver takes its differences.
     if (recent_.size() == 2) recent_.pop_back();
-    return recent_.emplace_back(std::move(own_values), residuals_of(*run_)).second;
+    for (const std::size_t i : own_) unknowns[i].set(run_->job, values[i]);
+    return recent_.emplace_back(values, residuals_of(*run_, false)).second;
   }
 
  private:
@@ -105,11 +115,16 @@ std::vector<double> fit_to_runs(std::vector<MeasuredRun>& runs, const std::vecto
                                 const std::function<double(const MeasuredRun&)>& noise) {
   std::vector<RunCache> caches;
   caches.reserve(runs.size());
-  for (MeasuredRun& run : runs) caches.emplace_back(run, unknowns);
+  std::vector<double> noises;
+  for (MeasuredRun& run : runs) {
+    caches.emplace_back(run, unknowns);
+    noises.push_back(noise(run));
+  }
   const auto residuals = [&](const std::vector<double>& values) {
     std::vector<double> all;
+    all.reserve(runs.size() * std::tuple_size_v<RunResiduals>);
     for (std::size_t r = 0; r < runs.size(); ++r) {
-      for (const double residual : caches[r].at(unknowns, values)) all.push_back(residual / noise(runs[r]));
+      for (const double residual : caches[r].at(unknowns, values)) all.push_back(residual / noises[r]);
     }
     return all;
   };
@@ -118,7 +133,11 @@ std::vector<double> fit_to_runs(std::vector<MeasuredRun>& runs, const std::vecto
   ranges.reserve(unknowns.size());
   for (const RunUnknown& unknown : unknowns) ranges.push_back(unknown.range);
   std::vector<double> fitted = fit_least_squares(ranges, residuals, 1);
-  residuals(fitted);
+  for (MeasuredRun& run : runs) {
+    for (std::size_t i = 0; i < unknowns.size(); ++i) {
+      if (unknowns[i].applies(run.job)) unknowns[i].set(run.job, fitted[i]);
+    }
+  }
   return fitted;
 }
 

@@ -12,7 +12,7 @@
 namespace meshplan {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 18> kRuntimeSwitches{{
+constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 20> kRuntimeSwitches{{
     {"transformers_modules", &Runtime::transformers_modules},
     {"flattens_gradients", &Runtime::flattens_gradients},
     {"fp32_passes", &Runtime::fp32_passes},
@@ -30,6 +30,8 @@ constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 18> kRuntimeS
     {"pipeline_keeps_gathered", &Runtime::pipeline_keeps_gathered},
     {"reduces_replicas_each_pass", &Runtime::reduces_replicas_each_pass},
     {"zero2_all_reduces", &Runtime::zero2_all_reduces},
+    {"grouped_linear", &Runtime::grouped_linear},
+    {"keeps_half_gradients", &Runtime::keeps_half_gradients},
     {"offloads_parameters", &Runtime::offloads_parameters},
 }};
 
@@ -86,6 +88,11 @@ const std::vector<RuntimeConstant>& runtime_constants() {
       {"graph_launch_share", &Runtime::graph_launch_share, 0, 1},
       {"dispatch_sync", &Runtime::dispatch_sync, 0, 0.02},
       {"step_overhead", &Runtime::step_overhead, 0, 10},
+      {"hook_time", &Runtime::hook_time, 0, 0.02},
+      {"idle_boost", &Runtime::idle_boost, 0, 0.5},
+      {"routing_spread", &Runtime::routing_spread, 0, 10},
+      {"sink_slowdown", &Runtime::sink_slowdown, 1, 10},
+      {"ring_growth", &Runtime::ring_growth, 0, 2},
       {"gpu_spread", &Runtime::gpu_spread, 0, 0.2},
       {"gemm_slowdown", &Runtime::gemm_slowdown, 0.7, 10},
       {"attention_slowdown", &Runtime::attention_slowdown, 0.7, 10},

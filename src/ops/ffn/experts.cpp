@@ -1,6 +1,8 @@
 // A mixture of experts (Shazeer et al. 2017): the router, any shared experts, the exchanges and the routed
 // experts.
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 #include "core/refusal.hpp"
 #include "meshplan/core/arithmetic.hpp"
@@ -32,49 +34,102 @@ void add_router(BlockBuilder& block) {
   routing.launches = {.modules = 0, .routers = 1};
 }
 
-// Copies tokens into expert order, or sums them back.
+// Copies tokens into expert order, or sums them back. Fused experts leave that to the dispatcher's own kernel,
+// which needs no index or padding kernels around it.
 Operation& add_permutation(BlockBuilder& block, std::string_view name, double from_rows, double to_rows) {
   const Bytes moved = block.tensor(from_rows + to_rows, block.model.hidden);
-  Operation& operation = block.add(name, MemoryPass{moved, moved, MemoryPass::Class::kPermutation});
+  Operation& operation = block.add(
+      name, MemoryPass{moved, moved,
+                       block.job.fused_experts ? MemoryPass::Class::kCopy : MemoryPass::Class::kPermutation});
   operation.scratch = moved;
   return operation;
+}
+
+// The busiest rank's tokens over the mean. Under natural routing the experts' loads deviate from their mean by
+// `routing_spread` of it. A rank sums experts / ep of them, and the largest of ep such sums lies sqrt(2 ln ep)
+// deviations up.
+double busiest_share(const BlockBuilder& block) {
+  const double ep = block.layout.ep;
+  if (block.job.routing == Routing::kBalanced) return std::min(block.job.expert_imbalance, ep);
+  return std::min(ep, 1 + block.runtime.routing_spread * std::sqrt(2 * std::log(ep) * ep / block.model.experts));
+}
+
+// Megatron's TEGroupedMLP (moe/experts.py) copies the tokens to pad each expert's to a quantised GEMM's multiple,
+// and back. It adds the output's bias times the router's weight in FP32, by four operators an expert.
+void add_grouped_linear_passes(BlockBuilder& block, double rows) {
+  const Bytes size = block.tensor(rows, block.model.hidden);
+  if (is_quantised(block.job.precision))
+    block.add("pad and unpad", MemoryPass{4 * size, 4 * size, MemoryPass::Class::kCopy, 2}).launches.modules = 2;
+  if (block.model.mlp_bias) block.add("expert bias", MemoryPass{14 * size, 20 * size, MemoryPass::Class::kCopy, 4});
+}
+
+// The first GEMM's epilogue applies the activation and quantises it, and that of the second one's gradient does
+// the reverse (Transformer Engine's fused grouped MLP). One launch serves all experts.
+void fuse_experts(BlockBuilder& block, std::size_t first) {
+  bool activated = false;
+  for (Operation& operation : std::span(block.operations).subspan(first)) {
+    operation.launches.experts = 0;
+    auto* pass = std::get_if<MemoryPass>(&operation.work);
+    if (pass == nullptr) continue;
+    const bool activates = operation.role == Role::kExpertActivation;
+    if (activates || activated) pass->moved = {};
+    if (activates || !activated) pass->moved_backward = {};
+    activated = activated || activates;
+  }
 }
 
 // The busiest rank sets the pace, so its share of the tokens is the one described.
 void add_routed_experts(BlockBuilder& block) {
   const Model& model = block.model;
   const Layout& layout = block.layout;
+  const std::size_t first = block.operations.size();
   const std::int64_t experts = ceil_div(model.experts, layout.ep);
-  const double imbalance = std::min<double>(block.job.expert_imbalance, layout.ep);
+  const double imbalance = busiest_share(block);
   const double sent = block.own_tokens * model.top_k;
   const double received = sent * layout.etp * imbalance;
   const bool all_to_all = layout.dispatcher == Dispatcher::kAllToAll;
-  // An all-to-all delivers tokens by sender, so a rank with several experts sorts them once more.
+  // An all-to-all delivers tokens by sender, so a rank with several experts sorts them once more. DeepEP
+  // delivers a token once to a rank, however many of its experts want it.
   const bool sorts = all_to_all && experts > 1 && layout.ep * layout.etp > 1;
+  const double delivered = block.own_tokens * imbalance * layout.ep * (1 - std::pow(1 - 1.0 / layout.ep, model.top_k));
   const ExpertExchange exchange{block.own_tokens * imbalance, block.tensor(1, model.hidden)};
   const Bytes shared_over_etp = block.tensor(received, model.hidden);
 
   if (all_to_all) add_permutation(block, "permute", block.own_tokens, sent);
-  block.add("dispatch", ExpertExchange{exchange.tokens, exchange.token_size, true});
+  block.add("dispatch", ExpertExchange{exchange.tokens, exchange.token_size, !block.job.fused_experts});
   if (layout.etp > 1) {
     block.add("gather expert inputs", Exchange{Collective::kAllGather, etp_group(layout), shared_over_etp});
   }
   if (sorts) add_permutation(block, "sort by expert", received, received);
-  if (!all_to_all) add_permutation(block, "permute", block.own_tokens, received);
+  if (!all_to_all) add_permutation(block, "permute", delivered, received);
   block.operations.back().kept.for_weight = block.linear_input(received, model.hidden);
 
+  const std::size_t first_of_mlp = block.operations.size();
   add_feed_forward(block, {.name = "expert up projection",
                            .tokens = received / static_cast<double>(experts),
                            .out = ceil_div(model.expert_ffn, layout.etp),
                            .experts = experts});
+  if (block.job.fused_experts) {
+    fuse_experts(block, first_of_mlp);
+  } else if (block.runtime.grouped_linear) {
+    add_grouped_linear_passes(block, received);
+  }
 
-  if (!all_to_all) add_permutation(block, "unpermute", received, block.own_tokens);
+  if (!all_to_all) add_permutation(block, "unpermute", received, delivered);
   if (sorts) add_permutation(block, "sort by sender", received, received);
   if (layout.etp > 1) {
     block.add("sum expert outputs", Exchange{Collective::kReduceScatter, etp_group(layout), shared_over_etp});
   }
   block.add("combine", exchange).scratch = 2 * block.tensor(sent, model.hidden);
   if (all_to_all) add_permutation(block, "unpermute", sent, block.own_tokens);
+
+  // A different rank is the busiest in each layer, so what a rank keeps over all layers is nearer the mean.
+  if (block.job.routing == Routing::kBalanced) return;
+  const double kept_share = (1 + (imbalance - 1) / std::sqrt(model.layers)) / imbalance;
+  for (Operation& operation : std::span(block.operations).subspan(first)) {
+    operation.kept.for_input *= kept_share;
+    operation.kept.for_weight *= kept_share;
+  }
 }
 
 void add_experts(BlockBuilder& block, const Sublayer& /*own*/) {

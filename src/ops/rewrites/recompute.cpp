@@ -23,12 +23,11 @@ Recomputation cheap_modules(const Operation& operation) {
   return cheap ? kRecomputed : kLeftAlone;
 }
 
-// torchtitan's policy keeps what attention, the expert exchanges and every second GEMM give.
+// torchtitan's policy keeps what attention, the expert exchanges and every second plain GEMM give.
 Recomputation alternate_matmuls(const Operation& operation, int& linears) {
-  if (std::holds_alternative<FusedAttention>(operation.work) ||
-      std::holds_alternative<ExpertExchange>(operation.work)) {
-    return kLeftAlone;
-  }
+  if (std::holds_alternative<FusedAttention>(operation.work)) return kLeftAlone;
+  if (std::holds_alternative<ExpertExchange>(operation.work)) return {.rerun = false, .freed = true};
+  if (operation.routed) return kRecomputed;
   return is_linear(operation) && linears++ % 2 == 0 ? kLeftAlone : kRecomputed;
 }
 

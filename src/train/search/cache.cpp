@@ -119,8 +119,7 @@ const std::vector<Seconds>& SpaceCache::block_times(const Layout& slice) {
 
 const BlockSummary& SpaceCache::summary(const Layout& experts) {
   return remembered(summary_, key_for(Scope::kBlock, experts),
-                    [&] { return summarise_blocks(stime_floors_->job(), without_autocast(experts), row_); });
-                    [&] { return summarise_blocks(space_->job(), experts, row_); });
+                    [&] { return summarise_blocks(space_->job(), without_autocast(experts), row_); });
 }
 
 const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {
