@@ -2,41 +2,40 @@
 # Those not marked as assumed are fitted to whole runs by `./dev refit`.
 
 launch_time: 153 us
-cast_launches: 0.463
+cast_launches: 0.325
 expert_launches: 0.197
-routing_launches: 4.45
+routing_launches: 5.48
 graph_launch_share: 0.1       # assumed
-dispatch_sync: 465 us
+dispatch_sync: 499 us
 step_overhead: 8.3 ms
 
-idle_boost: 0.0421
-routing_spread: 0.715
-sink_slowdown: 2
+idle_boost: 0.0699
+routing_spread: 0.573
 ring_growth: 0.0249
-gpu_spread: 0.013
+gpu_spread: 0.0144
 pass_traffic: 2.5             # assumed: between the fitted values of the eager stacks
-score_traffic: 1.54
-cast_traffic: 1.31
-routing_traffic: 3.36
+score_traffic: 1.9
+cast_traffic: 1.29
+routing_traffic: 3.58
 ring_traffic: 1               # assumed
 optimizer_traffic: 1          # assumed
 host_optimizer_efficiency: 0.15  # assumed, and low, lest the search favour what no measured run did
-loss_traffic: 53.9 B
-gather_traffic: 13.2 B
+loss_traffic: 52 B
+gather_traffic: 16.6 B
 
 collective_slowdown: 1.21
-collective_wait: 20 us
-tp_contention: 0.168
+collective_wait: 22.9 us
+tp_contention: 0.208
 cp_contention: 0.25           # assumed
-ep_contention: 0.391
-pp_contention: 0.167
+ep_contention: 0.38
+pp_contention: 0.174
 dp_contention: 0.387
-shard_contention: 0.216
+shard_contention: 0.22
 offload_contention: 0.3       # assumed to be as for FSDP: no measured run offloads
 
 plain_logit_size: 12 B        # assumed: an FP32 copy, its log-softmax and their gradient
 fused_logit_size: 4 B         # assumed: the logits and their gradient
-allocator_slack: 0.0167
+allocator_slack: 0.0173
 communicator_memory: 400 MiB  # assumed
 memory_error: 0.05            # assumed: about the error of reserved memory
 

@@ -47,9 +47,10 @@ kernels:
     fp16: {like: bf16}
     tf32: {like: bf16, even_rate: 0.14, odd_rate: 0.14, odd_output: 0.3}
     fp32: {like: bf16, sustained: 0.9, tile_rate: 0.8, tile_feed: 24, even_rate: 0.72, odd_rate: 0.72, odd_output: 0.3}
-  flash:    # cuDNN: fitted to attention-published.csv, but for narrow and widest, which are assumed
-    forward: {rate: 0.515, wide: 0.879, tail: 0.269, traffic: 0.337, fixed: 4.87 us, narrow: 0.7, widest: 0.8}
-    backward: {rate: 0.441, wide: 0.791, tail: 0.18, traffic: 0.392, fixed: 4.71 us, narrow: 0.7, widest: 0.8}
+  flash:    # cuDNN: fitted to attention-published.csv, but for widest, which is assumed, and narrow, which is
+            # derived: softmax already sets the pace at 128, so a head half as wide takes as long
+    forward: {rate: 0.515, wide: 0.879, tail: 0.269, traffic: 0.337, fixed: 4.87 us, narrow: 0.5, widest: 0.8}
+    backward: {rate: 0.441, wide: 0.791, tail: 0.18, traffic: 0.392, fixed: 4.71 us, narrow: 0.5, widest: 0.8}
   flash2:   # derived: the H100's TFLOP/s and a tenth more, as it uses none of Blackwell's instructions
     forward: {rate: 0.18, narrow: 0.87, tail: 0.94, traffic: 0.65}
     backward: {rate: 0.165, narrow: 0.88, tail: 0.6, traffic: 2.6}

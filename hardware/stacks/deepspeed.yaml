@@ -49,14 +49,17 @@ runtime:
   bucket_elements: 500000000
   flattens_gradients: true
   keeps_half_gradients: true  # its BF16 optimizer
-  hook_time: 619 us
+  hook_time: 411 us
   step_group_elements: 1000000000
   transformers_modules: true
   # As on hf-trainer, whose kernels these are.
-  launch_time: 25 us
+  launch_time: 23.5 us
   routing_launches: 20
   pass_traffic: 1.3
+  score_traffic: 1.37
   loss_traffic: 40 B
+  step_overhead: 29.2 ms
+  allocator_slack: 0.0777
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:
@@ -64,3 +67,9 @@ validated:
      had: [tp, pp, sharding zero1]}
   - {set: deepspeed, gpus: 32, seq_len: 160000, gpu: [a100-sxm-80gb, h100-sxm], precision: [fp16, bf16],
      had: [cp_comm a2a, sharding zero3, offload optimizer]}
+  - {set: full-hf, gpus: 4, seq_len: 512, gpu: [h100-sxm], precision: [bf16],
+     had: [sharding zero3]}
+  - {set: lora-hf, gpus: 4, seq_len: 2048, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [sharding zero3, lora]}
+  - {set: one-gpu-deepspeed, gpus: 1, seq_len: 2048, gpu: [h200-sxm], precision: [bf16],
+     had: [offload parameters]}

@@ -29,8 +29,8 @@ runtime:
   casts_weights: true
   cached_reduce_buffers: 2  # assumed to be as on FSDP2
   attention_slowdown: 1.78
-  pass_traffic: 2.6
-  gather_traffic: 31.9 B
+  pass_traffic: 2.8
+  gather_traffic: 33.6 B
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

@@ -31,12 +31,12 @@ runtime:
   recompute_stops_early: true
   dispatch_sync: 0 us   # the experts' grouped GEMM reads its token counts on the GPU
   routing_launches: 20  # counted in integrations/moe.py
-  launch_time: 25 us
-  step_overhead: 15 ms
+  launch_time: 23.5 us
+  step_overhead: 29.2 ms
   pass_traffic: 1.3
-  score_traffic: 1.3
+  score_traffic: 1.37
   loss_traffic: 40 B
-  allocator_slack: 0.045
+  allocator_slack: 0.0777
   memory_error: 0.04
 
 # How far each set of measured runs reaches; written by `./dev refit`.
@@ -45,3 +45,15 @@ validated:
      had: []}
   - {set: fsdp-other, gpus: 4, seq_len: 1024, gpu: [a100-sxm-40gb], precision: [fp16],
      had: []}
+  - {set: full-hf, gpus: 2, seq_len: 4096, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [sharding zero3]}
+  - {set: lora-hf, gpus: 1, seq_len: 8192, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [lora]}
+  - {set: lora-hf, experts: true, gpus: 2, seq_len: 4096, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [sharding zero3, lora]}
+  - {set: qlora-hf, gpus: 1, seq_len: 8192, gpu: [a100-sxm-80gb], precision: [bf16, fp16],
+     had: [lora]}
+  - {set: qlora-hf, experts: true, gpus: 1, seq_len: 4096, gpu: [a100-sxm-80gb], precision: [bf16],
+     had: [lora]}
+  - {set: one-gpu-hf, gpus: 1, seq_len: 32768, gpu: [h100-sxm, h200-sxm], precision: [bf16],
+     had: [lora, optimizer adam-8bit, optimizer sgd]}

@@ -83,9 +83,9 @@ runtime:
   fused_logit_size: 2 B  # Transformer Engine overwrites the logits with their gradient
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   gather_traffic: 4 B    # assumed: its FSDP gathers into the buffers that GEMMs read
-  pass_traffic: 1.07
+  pass_traffic: 1.25
   collective_slowdown: 1.01
-  allocator_slack: 0.0465
+  allocator_slack: 0.0446
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:
@@ -107,3 +107,11 @@ validated:
      had: [tp, tp_overlap, pp, vpp, cp_comm ring, sharding zero1]}
   - {set: moe-bridge, experts: true, gpus: 256, seq_len: 4096, gpu: [gb300, gb200, b300], precision: [mxfp8, bf16],
      had: [pp, vpp, ep, ep_overlap, deepep, sharding zero1, fused_experts]}
+  - {set: lora-mlperf, gpus: 1024, seq_len: 8192, gpu: [h100-sxm, b200, gb200], precision: [fp8],
+     had: [tp, tp_overlap, cp_comm ring, sharding zero1, lora]}
+  - {set: lora-nemo, gpus: 8, seq_len: 4096, gpu: [gb300, gb200, h100-sxm], precision: [fp8, bf16],
+     had: [tp, tp_overlap, pp, vpp, sharding zero1, lora, packing]}
+  - {set: lora-nemo, experts: true, gpus: 8, seq_len: 2048, gpu: [h100-sxm], precision: [bf16],
+     had: [tp, ep, deepep, unbalanced routing, lora, packing]}
+  - {set: full-nemo, gpus: 32, seq_len: 4096, gpu: [gb300, gb200, h100-sxm], precision: [fp8, bf16],
+     had: [tp, tp_overlap, pp, vpp, sharding zero1, packing]}

@@ -33,7 +33,7 @@ runtime:
   zero1_all_reduces: true
   keeps_half_gradients: true
   launch_time: 129 us
-  pass_traffic: 3.81
+  pass_traffic: 4.1
   plain_logit_size: 13.7 B
 
 # How far each set of measured runs reaches; written by `./dev refit`.

@@ -53,8 +53,8 @@ runtime:
   tp_overlap_buffers: 2
   launch_time: 40 us  # assumed: compiled code, which no measured run waited for
   cached_reduce_buffers: 2.33
-  pass_traffic: 0.785
-  cast_traffic: 2.58
+  pass_traffic: 0.903
+  cast_traffic: 2.73
   ring_traffic: 2.35
   tp_contention: 0.513
 

@@ -134,8 +134,7 @@ WorkCost Pricer::price(const ops::MatmulGradients& gradients) const {
 
 // Each ring step passes on the keys and values for the next; the backward pass sends their gradients too.
 WorkCost Pricer::price(const ops::FusedAttention& attention) const {
-  const double slowdown = slowest_gpu_ * runtime_.attention_slowdown / gpu_.training_rate *
- (job_.model.attention_sinks && attention.backward ? runtime_.sink_slowdown : 1);
+  const double slowdown = slowest_gpu_ * runtime_.attention_slowdown / gpu_.training_rate;
   const auto time = [&](const Attention& shape) {
     return (attention.backward ? attention_backward_time(gpu_, shape) : attention_forward_time(gpu_, shape)) *
            slowdown;

@@ -29,7 +29,7 @@ std::string whole_source(const std::string& cell, const Node& merged) {
 }
 
 // A stack's own runs, and those of the stacks that extend it without setting the constant again.
-std::function<bool(const Job&)> takes_from(const Priors& priors, const std::string& owner, const std::string& key) {
+std::function<bool(const Job&)> takes_from(const Priors& priors, const std::vector<std::string>& owners, const std::string& key) {
   std::map<std::string, bool> takes;
   for (const MeasuredRun& run : priors.runs) {
     std::string name = run.job.stack.name;
@@ -41,20 +41,22 @@ std::function<bool(const Job&)> takes_from(const Priors& priors, const std::stri
       if (runtime != nullptr && runtime->find(key) != nullptr) break;
       path = name = file.find("extends") != nullptr ? file.find("extends")->text : "common";
     }
-    takes[run.job.stack.name] = name == owner;
+    takes[run.job.stack.name] = std::ranges::count(owners, name) > 0;
   }
   return [takes](const Job& job) { return takes.at(job.stack.name); };
 }
 
-void add_runtime(Priors& priors, const std::string& owner, const Node& entry) {
+void add_runtime(Priors& priors, const std::vector<std::string>& owners, const Node& entry) {
   const RuntimeConstant& constant = runtime_constant(entry.key);
   Runtime runtime;
   Node prior{.kind = Node::Kind::kMap, .children = {entry.children.at(0)}};
   prior.children[0].key = entry.key;
   update_runtime(runtime, prior);
   priors.unknowns.push_back(runtime_unknown(constant, constant.get(runtime), entry.children.at(1).as_positive()));
-  priors.unknowns.back().applies = takes_from(priors, owner, entry.key);
-  priors.shipped.push_back({{owner == "common" ? "hardware/runtime.yaml" : "hardware/stacks/" + owner + ".yaml"},
+  priors.unknowns.back().applies = takes_from(priors, owners, entry.key);
+  std::vector<std::string> files = owners;
+  for (std::string& file : files) file = file == "common" ? "hardware/runtime.yaml" : fmt::format("hardware/stacks/{}.yaml", file);
+  priors.shipped.push_back({files,
                             entry.key,
                             [&constant](double value) {
                               Runtime fitted;
@@ -122,9 +124,14 @@ Priors read_priors() {
     }
   }
   for (const Node& set : file.find("noise")->children) priors.noise[set.key] = set.as_fraction();
-  for (const Node& entry : file.find("common")->children) add_runtime(priors, "common", entry);
+  for (const Node& entry : file.find("common")->children) add_runtime(priors, {"common"}, entry);
   for (const Node& stack : file.find("stacks")->children) {
-    for (const Node& entry : stack.children) add_runtime(priors, stack.key, entry);
+    const Node* sharers = stack.find("shared_with");
+    std::vector<std::string> owners = sharers != nullptr ? texts_of(*sharers) : std::vector<std::string>{};
+    owners.push_back(stack.key);
+    for (const Node& entry : stack.children) {
+      if (&entry != sharers) add_runtime(priors, owners, entry);
+    }
   }
   for (const Node& entry : file.find("gpus")->children) add_gpu_rate(priors, entry);
   for (const Node& link : file.find("links")->children) {

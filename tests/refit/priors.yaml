@@ -2,7 +2,7 @@
 # A spread is a logarithm: 0.5 allows a factor of about 1.6. A constant listed under a stack is that stack's own;
 # one under `common` serves every other stack.
 
-tables: [runs.csv, runs-more.csv, verdicts.csv]
+tables: [runs.csv, runs-more.csv, verdicts.csv, runs-tuning.csv]
 
 # A source is a repository or a paper. These are cited in several ways.
 sources:
@@ -15,7 +15,8 @@ ratios_only: [hybrid-zero]
 
 # The ordinary error of a run of each set, which weights it: how far repeats, releases or hosts move it.
 noise: {one-gpu: 1.5%, one-node-b200: 2%, dense-hopper: 2%, dense-blackwell: 2%, a100-papers: 2%, fsdp: 2.5%,
-        mlperf: 2%, host-bound: 6%, moe: 4%, moe-bridge: 4%, other: 3.5%}
+        mlperf: 2%, one-gpu-hf: 2%, one-gpu-deepspeed: 2%, full-hf: 8%, lora-hf: 8%, qlora-hf: 8%,
+        host-bound: 6%, moe: 4%, moe-bridge: 4%, other: 3.5%}
 
 common:
   launch_time: [140 us, 0.3]
@@ -26,7 +27,6 @@ common:
   step_overhead: [10 ms, 0.7]
   idle_boost: [0.12, 0.7]
   routing_spread: [1, 0.5]
-  sink_slowdown: [2, 0.7]
   ring_growth: [0.03, 1]
   gpu_spread: [0.01, 0.5]
   score_traffic: [1.5, 0.4]
@@ -76,6 +76,14 @@ stacks:
     pp_jitter: [0.015, 0.8]
     plain_logit_size: [20 B, 0.4]
     extra_per_activation: [1 B, 1.5]
+  hf-trainer:
+    shared_with: [deepspeed]  # which runs the same models
+    launch_time: [25 us, 0.3]
+    step_overhead: [15 ms, 0.7]
+    pass_traffic: [1.2, 0.2]
+    score_traffic: [1.2, 0.2]
+    loss_traffic: [40 B, 0.2]
+    allocator_slack: [0.045, 0.5]
   deepspeed:
     hook_time: [500 us, 0.7]
 

@@ -107,7 +107,6 @@ struct Runtime {
   Seconds hook_time;  // the host's, for each module with weights in each pass under ZeRO 3
   double idle_boost = 0;
   double routing_spread = 0;
-  double sink_slowdown = 1;
   double ring_growth = 0;
 
   // Fitted to the errors on runs left out: what each doubt adds to the error band.

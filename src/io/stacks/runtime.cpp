@@ -91,7 +91,6 @@ const std::vector<RuntimeConstant>& runtime_constants() {
       {"hook_time", &Runtime::hook_time, 0, 0.02},
       {"idle_boost", &Runtime::idle_boost, 0, 0.5},
       {"routing_spread", &Runtime::routing_spread, 0, 10},
-      {"sink_slowdown", &Runtime::sink_slowdown, 1, 10},
       {"ring_growth", &Runtime::ring_growth, 0, 2},
       {"gpu_spread", &Runtime::gpu_spread, 0, 0.2},
       {"gemm_slowdown", &Runtime::gemm_slowdown, 0.7, 10},

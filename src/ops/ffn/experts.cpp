@@ -60,7 +60,12 @@ void add_grouped_linear_passes(BlockBuilder& block, double rows) {
   const Bytes size = block.tensor(rows, block.model.hidden);
   if (is_quantised(block.job.precision))
     block.add("pad and unpad", MemoryPass{4 * size, 4 * size, MemoryPass::Class::kCopy, 2}).launches.modules = 2;
-  if (block.model.mlp_bias) block.add("expert bias", MemoryPass{14 * size, 20 * size, MemoryPass::Class::kCopy, 4});
+  if (!block.model.mlp_bias) return;
+  block.add("expert bias", MemoryPass{14 * size, 20 * size, MemoryPass::Class::kCopy, 4});
+  // Its one gated activation for experts with biases first clamps both halves and joins them again, outside the
+  // fused kernel (fused_bias_geglu.py). The gradient of each clamp builds masks and selects by them.
+  const Bytes halves = block.tensor(rows, 2 * ceil_div(block.model.expert_ffn, block.layout.etp));
+  if (block.model.gated) block.add("clamp", MemoryPass{4 * halves, 8 * halves, MemoryPass::Class::kElementwise, 3});
 }
 
 // The first GEMM's epilogue applies the activation and quantises it, and that of the second one's gradient does
