@@ -17,7 +17,9 @@ pass_traffic: 2.5             # assumed: between the fitted values of the eager 
 score_traffic: 1.9
 cast_traffic: 1.29
 routing_traffic: 3.58
+scan_time: 28.5 us             # measured: hardware/measurements/scans.csv
 ring_traffic: 1               # assumed
+requantise_traffic: 100 B
 optimizer_traffic: 1          # assumed
 host_optimizer_efficiency: 0.15  # assumed, and low, lest the search favour what no measured run did
 loss_traffic: 52 B
@@ -37,7 +39,7 @@ plain_logit_size: 12 B        # assumed: an FP32 copy, its log-softmax and their
 fused_logit_size: 4 B         # assumed: the logits and their gradient
 allocator_slack: 0.0173
 communicator_memory: 400 MiB  # assumed
-memory_error: 0.05            # assumed: about the error of reserved memory
+memory_error: 0.05
 
 band_always: 0.05
 band_experts: 0.1

@@ -42,6 +42,7 @@ rules:
     - {when: offload activations, excludes: [pp, recompute selective, recompute moe, recompute full, cuda_graphs]}
     - {when: cp, excludes: unfused_attention}
     - {when: cp_comm ring, excludes: sliding_window}
+    - {when: tp, excludes: compressed_attention}
     - {when: [cp, attention_sinks], needs: cp_comm a2a}
     - {when: pp, excludes: [sharding zero2, sharding zero3], because: the mesh of its FSDP has no pipeline axis}
     - {when: [ep_overlap, cuda_graphs], excludes: [sharding zero2, sharding zero3]}
@@ -86,6 +87,7 @@ runtime:
   pass_traffic: 1.25
   collective_slowdown: 1.01
   allocator_slack: 0.0446
+  memory_error: 0.05
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

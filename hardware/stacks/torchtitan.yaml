@@ -57,6 +57,7 @@ runtime:
   cast_traffic: 2.73
   ring_traffic: 2.35
   tp_contention: 0.513
+  memory_error: 0.05
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

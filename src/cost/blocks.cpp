@@ -88,6 +88,7 @@ void PricedBlock::add_times(BlockCost& block, const std::vector<ops::Recomputati
       add_work(block.backward, price.forward);
       block.host_backward += price.launch;
     }
+    if (operations()[i].forward_only) continue;
     add_work(block.backward, price.backward);
     block.host_backward += price.launch;
     block.weight_gradient += price.backward.weight_gradient;

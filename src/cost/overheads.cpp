@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "meshplan/cost/overlap.hpp"
+#include "ops/documents.hpp"
 #include "ops/rewrites/sharding.hpp"
 #include "ops/state.hpp"
 
@@ -17,6 +18,7 @@ class Loader {
   LoadedBlock load(const ops::BlockKind& kind) && {
     if (layout_.pp > 1) block_.parameters.add(block_.tied);
     expose_unpaired_experts();
+    wait_for_documents(kind);
     hold_state(kind);
     const ops::BlockStateOperations state =
         ops::block_state_operations(job_, layout_, block_.parameters, kind.is_end(), block_.offloaded);
@@ -48,6 +50,14 @@ class Loader {
       add({"unpaired expert exchanges", backward, Part::kEp, block_.hidden_ep * unpaired / 2});
   }
 
+  // A window makes every token's work alike.
+  void wait_for_documents(const ops::BlockKind& kind) {
+    if (job_.data.packing != Packing::kMasked || kind.is_end() || kind.layer.mixer.size("window", 0) > 0) return;
+    const double share = ops::wait_for_documents(job_, layout_);
+    for (const bool backward : {false, true})
+      add({"wait for ranks with longer documents", backward, Part::kDp, pass(backward)[Part::kAttention] * share});
+  }
+
   void hold_state(const ops::BlockKind& kind) {
     const ShardTraffic traffic = shard_traffic(job_, layout_);
     const StateSizes sizes = state_sizes(job_);
@@ -56,10 +66,11 @@ class Loader {
       block_.gathered = ops::gathered_weights(job_, block_.parameters);
     if (layout_.offload != Offload::kActivations || kind.place != ops::Place::kLayer) return;
     // A layer's tensors leave during the next forward pass and return during the backward pass before its
-    // own, so the GPU holds two layers' worth.
-    block_.offloaded = block_.kept;
-    block_.workspace += 2 * block_.kept;
-    block_.kept = {};
+    // own, so the GPU holds two layers' worth. Where only some layers' go, Transformer Engine spreads their
+    // copies over all layers.
+    block_.offloaded = block_.kept * offloaded_share(job_, layout_);
+    block_.workspace += std::min(2 * block_.kept, block_.offloaded * job_.model.layers);
+    block_.kept -= block_.offloaded;
   }
 
   // Kernels join the pass. Collectives and host copies each have a stream beside it: FSDP gathers the next

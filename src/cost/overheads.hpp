@@ -31,6 +31,11 @@ LoadedBlock with_overheads(const Job& job, const Layout& layout, const ops::Bloc
 LoadedBlocks with_overheads(const Job& job, const Layout& layout, const ops::BlockRow& row,
                             const BlockCosts& costs);
 
+// Of each layer's activations, under `offload: activations`.
+inline double offloaded_share(const Job& job, const Layout& layout) {
+  return layout.offload_layers > 0 ? static_cast<double>(layout.offload_layers) / job.model.layers : 1;
+}
+
 // A floor: a layer that offloads its activations takes at least as long as they do to cross to the host and
 // back.
 inline Seconds least_time_offloading(const Job& job, Bytes kept) {

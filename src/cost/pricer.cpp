@@ -41,6 +41,7 @@ double traffic_factor(const Runtime& runtime, ops::MemoryPass::Class kind) {
       return runtime.routing_traffic;
     case kRingMerge:
       return runtime.ring_traffic;
+    case kScan:
     case kCopy:
       break;
   }
@@ -93,7 +94,12 @@ Seconds Pricer::launch_time(const ops::Operation& operation) const {
          (captured ? runtime_.graph_launch_share : 1);
 }
 
+// A scan's kernels also multiply small matrices, at a rate that follows the SMs and not the memory.
 WorkCost Pricer::price(const ops::MemoryPass& pass) const {
+  if (pass.kind == ops::MemoryPass::Class::kScan) {
+    return {.compute = pass_time(job_, pass.moved / pass.kernels) * pass.kernels +
+                       runtime_.scan_time * (pass.moved / kMiB / gpu_.sms)};
+  }
   return {.compute = pass_time(job_, pass.moved * traffic_factor(runtime_, pass.kind) / pass.kernels) *
                      pass.kernels};
 }
@@ -189,7 +195,7 @@ WorkCost Pricer::price(const ops::StatePass& pass) const {
   return {.compute = pass_time(job_, pass.copied + pass.cast * runtime_.cast_traffic +
                                          pass.updated * runtime_.optimizer_traffic +
                                          runtime_.gather_traffic * pass.staged / kStagingCopies +
-                                         runtime_.extra_per_parameter * pass.cleared)};
+                                         runtime_.extra_per_parameter * pass.cleared + runtime_.requantise_traffic * pass.requantised)};
 }
 
 WorkCost Pricer::price(const ops::MatmulSeries& series) const {

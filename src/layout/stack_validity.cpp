@@ -14,6 +14,8 @@ struct ChunkSizes {
   int most = 0;
 };
 
+int fewest_kv_heads(const Model& model) { return model.fewest_kv_heads > 0 ? model.fewest_kv_heads : model.kv_heads; }
+
 // With no split yet, those of the most even one.
 ChunkSizes chunk_sizes(const Job& job, const Layout& l) {
   if (l.stage_layers.empty()) return {job.model.layers / l.chunks(), ceil_div(job.model.layers, l.chunks())};
@@ -67,13 +69,14 @@ Traits traits_of_choices(const Job& job, const Layout& l) {
 Traits traits_of_shape(const Job& job, const Layout& l, ChunkSizes sizes) {
   const Model& model = job.model;
   const bool hybrid = l.sharding != Sharding::kNone && l.shard_group < l.dp * l.cp;
+  const int kv_heads = fewest_kv_heads(model);
   const bool a2a = l.cp > 1 && l.cp_comm == CpComm::kAllToAll;
   return trait(Trait::kHybridSharding, hybrid) |
          trait(Trait::kShardGroupInsideCp, hybrid && l.shard_group % l.cp != 0) |
          trait(Trait::kPartialRecompute, l.recompute_layers > 0 && l.recompute_layers < sizes.most) |
          trait(Trait::kShortPipeline, micro_batches(job, l) < l.pp) |
-         trait(Trait::kReplicatedKvHeads, l.tp > model.kv_heads) |
-         trait(Trait::kReplicatedCpKvHeads, a2a && l.tp * l.cp > model.kv_heads) |
+         trait(Trait::kReplicatedKvHeads, l.tp > kv_heads) |
+         trait(Trait::kReplicatedCpKvHeads, a2a && l.tp * l.cp > kv_heads) |
          trait(Trait::kUnevenFfn, model.ffn % l.tp != 0) |
          trait(Trait::kUnalignedFp8, unaligned_side(job, l) != 0);
 }
@@ -92,10 +95,10 @@ std::string explain_lack(const Job& job, const Layout& l, Traits lacked) {
     case trait(Trait::kShortPipeline):
       return fmt::format("needs at least pp {} micro-batches a step, not {}", l.pp, micro_batches(job, l));
     case trait(Trait::kReplicatedKvHeads):
-      return fmt::format("needs tp {} to divide the {} KV heads", l.tp, model.kv_heads);
+      return fmt::format("needs tp {} to divide the {} KV heads", l.tp, fewest_kv_heads(model));
     case trait(Trait::kReplicatedCpKvHeads):
       return fmt::format("needs tp {} x cp {} to divide the {} KV heads with cp_comm a2a", l.tp, l.cp,
-                         model.kv_heads);
+                         fewest_kv_heads(model));
     case trait(Trait::kUnevenFfn):
       return fmt::format("needs tp {} to divide the FFN width of {}", l.tp, model.ffn);
     case trait(Trait::kUnalignedFp8):

@@ -93,6 +93,8 @@ bool layers_split(const Job& job, const Layout& l, std::string* why) {
     return refuse(why, "recompute_layers {} makes no sense with recompute {}", l.recompute_layers,
                   name_of(l.recompute));
   }
+  if (l.offload_layers < 0 || l.offload_layers > model.layers)
+    return refuse(why, "offload_layers {} is not among the {} layers", l.offload_layers, model.layers);
   const std::vector<int>& split = l.stage_layers;
   if (split.empty()) return true;
   if (std::ssize(split) != chunks) {
@@ -103,6 +105,12 @@ bool layers_split(const Job& job, const Layout& l, std::string* why) {
   const std::int64_t total = std::accumulate(split.begin(), split.end(), std::int64_t{0});
   if (total != model.layers) {
     return refuse(why, "stage_layers adds up to {}, but {} has {} layers", total, model.name, model.layers);
+  }
+  for (int chunk = 0, first = 0; !model.reads_earlier.empty() && chunk < chunks; first += split[chunk++]) {
+    if (!model.can_start_stage(first)) {
+      return refuse(why, "a stage cannot start at layer {} of {}: its layers reuse keys or selections from before it",
+                    first, model.name);
+    }
   }
   return true;
 }
@@ -133,12 +141,27 @@ std::vector<int> conventional_split(const Job& job, int pp, int vpp) {
     for (int spare = 0; spare < items % chunks; ++spare) ++split[spare];
     --split.front();
     --split.back();
-    return split;
+    return aligned_split(job.model, split);
   }
   std::vector<int> split(chunks, job.model.layers / chunks);
   // The spare layers go just before the last chunk, which has the loss; late stages hold fewer activations.
   // With two short of a multiple this is the split that counts the embedding and the loss as layers.
   for (int spare = job.model.layers % chunks; spare > 0; --spare) ++split[chunks - 1 - spare];
+  return aligned_split(job.model, split);
+}
+
+std::vector<int> aligned_split(const Model& model, std::vector<int> split) {
+  if (model.reads_earlier.empty()) return split;
+  int wanted = 0;
+  int start = 0;
+  for (int& layers : split) {
+    wanted += layers;
+    int step = 0;
+    while (!model.can_start_stage(wanted - step) && !model.can_start_stage(wanted + step)) ++step;
+    const int end = model.can_start_stage(wanted - step) ? wanted - step : wanted + step;
+    layers = end - start;
+    start = end;
+  }
   return split;
 }
 

@@ -1,7 +1,6 @@
 // The tokens that one pass works on. Training, packed documents, prefill and decode are all values of this.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "meshplan/layout/job.hpp"
@@ -22,12 +21,9 @@ struct BatchShape {
 };
 
 // Packed documents are taken to end at random places, so the n of a sequence share it as a flat Dirichlet
-// distribution: the squares of their shares sum to 2 / (n + 1) on average, with this relative deviation.
+// distribution, and the squares of their shares sum to 2 / (n + 1) on average.
 inline double documents_per_sequence(const Job& job) {
   return job.data.packing == Packing::kMasked ? static_cast<double>(job.seq_len) / job.data.doc_len : 1;
-}
-inline double deviation_of_squared_lengths(double documents) {
-  return std::sqrt((documents - 1) / ((documents + 2) * (documents + 3)));
 }
 
 // One micro-batch of a training job. Padding is computed like any other token.

@@ -60,7 +60,7 @@ BlockRow::BlockRow(const Model& model) : kinds_{{Place::kEmbedding, {"embedding"
   }
   if (model.mtp_layers > 0) {
     all_[size()] = model.mtp_layers;
-    kinds_.push_back({Place::kPrediction, palette[entries.back()]});
+    kinds_.push_back({Place::kPrediction, palette[model.mtp_kind < 0 ? entries.back() : model.mtp_kind]});
     kinds_.back().layer.name = "multi-token prediction";
   }
   kinds_.push_back({Place::kHead, {"output and loss"}});
@@ -100,7 +100,7 @@ BlockOperations forward_operations(const Job& job, const Layout& layout, const B
       add_head(block);
       break;
   }
-  return {block.hidden_states(), std::move(block.operations)};
+  return {block.residual_states(), std::move(block.operations)};
 }
 
 BlockOperations training_operations(const Job& job, const Layout& layout, const BlockKind& kind) {

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "meshplan/workload/state.hpp"
+#include "residual/per_layer_input.hpp"
+#include "residual/streams.hpp"
 #include "sublayer.hpp"
 
 namespace meshplan::ops {
@@ -130,19 +132,22 @@ Operation& BlockBuilder::linear(const Linear& spec) {
 void BlockBuilder::layer(const LayerKind& kind) {
   const auto branch = [&](const Sublayer& part, std::string_view opening,
                           std::string_view closing) -> Operation& {
+    if (model.residual_streams > 1) collapse_streams(*this);
     norm(opening, model.hidden);
     kind_of(part).add_operations(*this, part);
     // Some families normalise each branch's output as well as its input.
     if (model.norms_per_layer > 2)
       norm("post-branch norm", model.hidden).kept = {.for_input = hidden_states()};
-    return residual(closing);
+    return model.residual_streams > 1 ? mix_streams(*this) : residual(closing);
   };
   if (kind.mixer.exists()) {
     Kept& kept = branch(kind.mixer, "attention norm", "attention residual").kept;
-    if (kind.feed_forward.exists()) kept.for_input += hidden_states();  // the second norm's input
+    if (kind.feed_forward.exists()) kept.for_input += residual_states();  // the second norm's input
     kept.unsharded = tokens * model.hidden;
   }
-  if (kind.feed_forward.exists()) branch(kind.feed_forward, "MLP norm", "MLP residual");
+  if (!kind.feed_forward.exists()) return;
+  branch(kind.feed_forward, "MLP norm", "MLP residual");
+  if (model.per_layer_input > 0) add_per_layer_input(*this);
 }
 
 }  // namespace meshplan::ops

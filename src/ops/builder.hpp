@@ -45,6 +45,7 @@ class BlockBuilder {
   [[nodiscard]] Bytes linear_input(double rows, std::int64_t width) const;  // as a linear layer keeps it
   [[nodiscard]] double widening() const;  // of a tensor that a memory-bound kernel works on
   [[nodiscard]] Bytes hidden_states() const { return tensor(own_tokens, model.hidden); }
+  [[nodiscard]] Bytes residual_states() const { return hidden_states() * model.residual_streams; }
   [[nodiscard]] bool drops_out() const { return job.options.dropout > 0 && !job.forward_only; }
 
   const Job& job;

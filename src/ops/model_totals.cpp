@@ -1,6 +1,8 @@
 // Sums over a whole model.
 #include "blocks.hpp"
 #include "meshplan/core/arithmetic.hpp"
+#include "residual/per_layer_input.hpp"
+#include "residual/streams.hpp"
 #include "sublayer.hpp"
 
 namespace meshplan {
@@ -11,6 +13,7 @@ ops::ParameterCount count_parameters(const Model& model) {
   ops::ParameterCount total{std::int64_t{model.vocab} * model.hidden * (model.tied_embeddings ? 1 : 2) +
                             norm};
   if (model.position == Position::kLearned) total.all += std::int64_t{model.max_positions} * model.hidden;
+  total.all += ops::per_layer_input_weights(model) + ops::final_stream_weights(model);
   const ops::BlockRow row(model);
   for (std::size_t kind = 0; kind < row.size(); ++kind) {
     if (!row.is_layer(kind)) continue;
@@ -21,7 +24,7 @@ ops::ParameterCount count_parameters(const Model& model) {
     for (const Sublayer* part : {&layer.mixer, &layer.feed_forward}) {
       if (!part->exists()) continue;
       const ops::ParameterCount own = ops::kind_of(*part).parameters(model, *part);
-      total.all += own.all * row.all()[kind];
+      total.all += (own.all + ops::branch_stream_weights(model)) * row.all()[kind];
       total.idle += own.idle * row.all()[kind];
     }
   }
@@ -40,7 +43,7 @@ std::int64_t active_parameters(const Model& model) {
 Bytes stage_message(const Job& job, const Layout& layout) {
   const bool sliced = layout.sequence_parallel || job.stack.runtime.scatters_sends;
   const double tokens = ops::micro_batch_of(job, layout).tokens() / layout.cp;
-  return element_size(unquantised(job.precision)) * tokens * job.model.hidden / (sliced ? layout.tp : 1);
+  return element_size(unquantised(job.precision)) * tokens * job.model.hidden * job.model.residual_streams / (sliced ? layout.tp : 1);
 }
 
 std::int64_t padded_vocab(const Job& job, int tp) {
@@ -75,7 +78,7 @@ Flops model_flops(const Job& job) {
   for (std::size_t kind = 0; kind < row.size(); ++kind) {
     for (const ops::Operation& operation : ops::training_operations(ideal, one_gpu, row[kind]).operations) {
       // Each gradient that is taken, of the input and of the weight, costs as much as the forward pass.
-      const int passes = job.forward_only ? 1 : (operation.weights.frozen ? 2 : 3);
+      const int passes = job.forward_only || operation.forward_only ? 1 : (operation.weights.frozen ? 2 : 3);
       flops += ops::forward_flops(operation) * (row.all()[kind] * passes);
     }
   }

@@ -35,6 +35,11 @@ struct Weights {
   double orthogonalising = 0;  // FLOPs of one Newton-Schulz iteration on the whole matrices, across TP ranks
 
   [[nodiscard]] double count() const { return matrix + other; }
+  void scale(double times) {
+    matrix *= times;
+    other *= times;
+    orthogonalising *= times;
+  }
   void add_to(Parameters& parameters) const {
     parameters.add({expert, true, frozen}, matrix);
     parameters.add({expert, false, frozen}, other);
@@ -62,6 +67,7 @@ struct Operation {
   bool in_expert_block = false;
   bool routed = false;  // its shape depends on the routing, so no CUDA graph holds it
   bool logits = false;  // its tensors have the size of the vocabulary
+  bool forward_only = false;  // no gradient passes through it
 };
 
 struct BlockOperations {

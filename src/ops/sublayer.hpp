@@ -26,9 +26,11 @@ struct CacheSize {
   std::int64_t per_token = 0;
   int window = 0;                 // the most tokens that it keeps; 0: all
   std::int64_t per_sequence = 0;  // a recurrent state
+  std::int64_t recent = 0;        // a window of whole tokens, kept beside compressed ones
 };
 
-// A size that a sublayer may set in a model's file. Left out, it is the model's own.
+// A size that a sublayer may set in a model's file. Left out, it is the model's own. One that is at most 1
+// is a switch.
 struct SizeKey {
   std::string_view name;
   int least = 1;
@@ -50,6 +52,10 @@ struct SublayerKind {
   CacheSize (*cache)(const Model&, const Sublayer&, int tp) = nullptr;  // null: it keeps nothing
   bool has_experts = false;  // its operations depend on ep, etp, the dispatcher and ep_overlap
 };
+
+// The switch of a mixer that reuses the keys and values, or the indexer's choice, of the last layer like it
+// that has its own. The two must share a pipeline stage.
+inline constexpr std::string_view kReusesKey = "reuses";
 
 std::span<const SublayerKind* const> mixer_kinds();
 std::span<const SublayerKind* const> feed_forward_kinds();

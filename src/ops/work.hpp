@@ -15,7 +15,7 @@ namespace meshplan::ops {
 // A memory-bound kernel, or several that share the bytes equally. One that moves nothing does not run.
 struct MemoryPass {
   // Kernels of one class miss the ideal by the same factor.
-  enum class Class : std::uint8_t { kCopy, kElementwise, kScores, kCast, kPermutation, kRingMerge };
+  enum class Class : std::uint8_t { kCopy, kElementwise, kScores, kCast, kPermutation, kRingMerge, kScan };
 
   Bytes moved;
   Bytes moved_backward;  // by its gradient's kernel
@@ -91,6 +91,7 @@ struct StatePass {
   Bytes updated;       // by the optimizer
   double staged = 0;   // elements that go through one of FSDP's three copies into or out of its buffers
   double cleared = 0;  // parameters whose standing buffers are zeroed
+  double requantised = 0;  // parameters whose moments are looked up in a code book, and searched for in it again
 };
 
 // One GEMM after another, of an optimizer's step.

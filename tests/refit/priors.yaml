@@ -33,6 +33,7 @@ common:
   cast_traffic: [1.2, 0.4]
   routing_traffic: [2, 0.5]
   loss_traffic: [50 B, 0.3]
+  requantise_traffic: [50 B, 1]
   gather_traffic: [14 B, 0.3]
   collective_slowdown: [1.1, 0.15]
   collective_wait: [20 us, 0.7]

@@ -79,22 +79,31 @@ Runtime bands_from(const Predictions& left_out) {
   std::map<std::string, double> sizes;
   for (const Prediction& each : left_out) sizes[each.run.label.source] += each.run.measured.step_time ? 1 : 0;
   std::vector<LeftOutError> errors;
-  std::vector<double> memory_errors;
   for (const auto& each : left_out) {
     const auto& [run, estimate] = each;
     if (run.measured.step_time)
       errors.push_back({std::abs(each.error()), 1 / std::sqrt(sizes[run.label.source]), doubts_about(run.job, estimate)});
-    const MemoryPeaks peaks = peaks_of(estimate.memory, run.measured.memory_rank);
-    if (run.measured.peak_reserved) {
-      memory_errors.push_back(std::abs(peaks.reserved / *run.measured.peak_reserved - 1));
-    } else if (run.measured.peak_allocated) {
-      memory_errors.push_back(std::abs(peaks.allocated / *run.measured.peak_allocated - 1));
-    }
   }
   Runtime runtime = common_runtime();
   fit_band(runtime, errors);
-  runtime.memory_error = quantile(memory_errors, 0.8);
   return runtime;
+}
+
+// The error that nine readings of memory in ten stay within: for each stack that has ten, and under "" for all.
+std::map<std::string, double> memory_errors(const Predictions& left_out) {
+  std::map<std::string, std::vector<double>> errors;
+  for (const auto& [run, estimate] : left_out) {
+    const RunMeasurements& measured = run.measured;
+    if (!measured.peak_reserved && !measured.peak_allocated) continue;
+    const MemoryPeaks peaks = peaks_of(estimate.memory, measured.memory_rank);
+    const double ratio = measured.peak_reserved ? peaks.reserved / *measured.peak_reserved : peaks.allocated / *measured.peak_allocated;
+    for (const std::string& stack : {run.job.stack.name, std::string()}) errors[stack].push_back(std::abs(ratio - 1));
+  }
+  std::map<std::string, double> most;
+  for (auto& [stack, own] : errors) {
+    if (own.size() >= 10) most[stack] = quantile(own, 0.9);
+  }
+  return most;
 }
 
 std::string time_row(const std::string& title, const Runtime& bands, const Predictions& fitted,
@@ -117,11 +126,12 @@ std::string time_row(const std::string& title, const Runtime& bands, const Predi
                      format_percent(summarise_errors(in_sample).mean));
 }
 
-std::string verdict_row(const std::string& title, const Runtime& bands, const Predictions& left_out, bool oom) {
+std::string verdict_row(const std::string& title, const Predictions& left_out, bool oom) {
+  const std::map<std::string, double> errors = memory_errors(left_out);
   EnumMap<Verdict, int> called{};
   for (const auto& [run, estimate] : left_out) {
     Job job = run.job;
-    job.stack.runtime.memory_error = bands.memory_error;
+    job.stack.runtime.memory_error = errors.at(errors.contains(job.stack.name) ? job.stack.name : "");
     if (run.measured.oom == oom) ++called[verdict_on(job, estimate.memory.needed())];
   }
   return fmt::format("| {} | {} |\n", title, fmt::join(called.values, " | "));
@@ -142,7 +152,7 @@ std::string error_tables(const Priors& priors, const Runtime& bands, const Predi
   });
   add("**All**", [](const MeasuredRun& /*run*/) { return true; });
   return text + "\n| Runs that | Called `fits` | Called `tight` | Called `oom` |\n|---|--:|--:|--:|\n" +
-         verdict_row("Ran", bands, left_out, false) + verdict_row("Ran out of memory", bands, left_out, true);
+         verdict_row("Ran", left_out, false) + verdict_row("Ran out of memory", left_out, true);
 }
 
 void print_rows(const Predictions& fitted, const Predictions& left_out) {
@@ -194,8 +204,12 @@ int refit(const std::set<std::string>& flags) {
   }
   if (!quick) {
     for (const RuntimeConstant& constant : runtime_constants()) {
-      if (constant.key.starts_with("band_") || constant.key == "memory_error")
+      if (constant.key.starts_with("band_"))
         files.set_value("hardware/runtime.yaml", std::string(constant.key), constant.text(bands));
+    }
+    for (const auto& [stack, error] : memory_errors(left_out)) {
+      files.set_value(stack.empty() ? "hardware/runtime.yaml" : "hardware/stacks/" + stack + ".yaml", "memory_error",
+                      fmt::format("{:.3f}", error));
     }
     files.set_section("docs/accuracy.md", "| Runs | Count | Mean error", "\n<!-- end of what ./dev refit writes -->", tables);
   }

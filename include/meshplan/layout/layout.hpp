@@ -10,9 +10,9 @@
 
 namespace meshplan {
 
-enum class Schedule : std::uint8_t { kGpipe, kOneFOneB, kInterleaved, kZeroBubble, kDualPipe };
+enum class Schedule : std::uint8_t { kGpipe, kOneFOneB, kInterleaved, kZeroBubble, kDualPipe, kZeroBubble2p };
 constexpr auto names_of(Schedule /*tag*/) {
-  return Names<5>{"gpipe", "1f1b", "interleaved", "zero-bubble", "dualpipe"};
+  return Names<6>{"gpipe", "1f1b", "interleaved", "zero-bubble", "dualpipe", "zero-bubble-2p"};
 }
 
 enum class Sharding : std::uint8_t { kNone, kZero1, kZero2, kZero3 };
@@ -57,6 +57,7 @@ struct Layout {
   Dispatcher dispatcher = Dispatcher::kAllToAll;
   CpComm cp_comm = CpComm::kRing;
   std::vector<int> stage_layers;  // pp * vpp counts, one per chunk in model order; chunk c is on rank c % pp
+  int offload_layers = 0;         // the layers whose activations are offloaded, if any are; 0: all
 
   [[nodiscard]] int gpus() const { return tp * cp * dp * pp; }
   [[nodiscard]] int chunks() const { return pp * vpp; }

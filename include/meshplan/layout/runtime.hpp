@@ -105,6 +105,8 @@ struct Runtime {
 
   // More fitted constants.
   Seconds hook_time;  // the host's, for each module with weights in each pass under ZeRO 3
+  Seconds scan_time;  // measured: what one SM adds for each MiB that a recurrent layer's scan moves
+  Bytes requantise_traffic;  // the time of quantising one parameter's moments, as the bytes moved meanwhile
   double idle_boost = 0;
   double routing_spread = 0;
   double ring_growth = 0;

@@ -40,6 +40,7 @@ struct LayoutPins {
   std::vector<Dispatcher> dispatcher;
   std::vector<CpComm> cp_comm;
   std::vector<int> stage_layers;  // one split: per pipeline rank, or per chunk
+  std::vector<int> offload_layers;
 
   bool operator==(const LayoutPins&) const = default;
 };

@@ -20,4 +20,7 @@ bool is_valid(const Job& job, const Layout& layout, bool any_stack = false);
 // `ends_count_as_layers` always counts them, and gives what is left over to the first chunks.
 std::vector<int> conventional_split(const Job& job, int pp, int vpp);
 
+// The split with each boundary moved to the nearest layer at which a stage can start.
+std::vector<int> aligned_split(const Model& model, std::vector<int> split);
+
 }  // namespace meshplan

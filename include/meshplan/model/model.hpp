@@ -1,6 +1,7 @@
-// A decoder-only transformer, as far as its shape decides time and memory.
+// A decoder-only language model, as far as its shape decides time and memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -68,6 +69,26 @@ struct ModelRecipe {
   std::string also;  // in words, what the model has beyond all these keys
 };
 
+// A transformer that turns an image's patches into tokens for the language model.
+struct VisionTower {
+  int layers = 0;  // 0: the model has none
+  int hidden = 0;
+  int heads = 0;
+  int ffn = 0;
+  bool gated = false;
+  int patch = 0;         // pixels along its side
+  int patch_inputs = 0;  // values in it: pixels, channels and any frames
+  int merge = 1;         // patches along the side of one token
+  int image_size = 0;    // pixels along a side, unless the job says otherwise
+  bool tiles = false;    // it takes that size alone, so a larger image is cut into several
+
+  std::vector<int> projector{};       // the widths from a token's patches to the model's hidden size
+  int projectors = 1;                 // copies of it, which read different layers
+  std::int64_t other_parameters = 0;  // norms, biases and position tables
+
+  [[nodiscard]] bool exists() const { return layers > 0; }
+};
+
 struct Model {
   std::string name;
   std::string title;      // "Llama 3.1 70B"
@@ -131,6 +152,24 @@ struct Model {
 
   ModelRecipe recipe{};
 
+  int mtp_kind = -1;               // the palette's entry for multi-token prediction; -1: the last layer's
+  bool mtp_shares_layer = false;   // every depth of prediction runs the same weights
+  int residual_streams = 1;        // hyper-connections, where above 1
+  int per_layer_input = 0;         // the width of an embedding that each layer has of its own
+  int per_layer_vocab = 0;
+  VisionTower vision{};
+  std::string caveat{};  // what a reader had to assume, for the reports
+
+  // These follow from the palette.
+  int fewest_kv_heads = 0;            // of any layer; 0: `kv_heads`
+  std::vector<bool> reads_earlier{};  // by layer: it or a later one reuses what a layer before it computed
+
+  [[nodiscard]] bool has_mixer(std::string_view kind) const {
+    return std::ranges::any_of(palette, [&](const LayerKind& layer) { return layer.mixer.kind == kind; });
+  }
+  [[nodiscard]] bool can_start_stage(int layer) const {
+    return layer >= std::ssize(reads_earlier) || !reads_earlier[static_cast<std::size_t>(layer)];
+  }
   [[nodiscard]] bool has_mla() const { return kv_lora_rank > 0; }
   [[nodiscard]] bool has_experts() const { return experts > 0; }
   [[nodiscard]] bool is_moe_layer(int layer) const {
@@ -146,6 +185,7 @@ struct Model {
 // As Hugging Face counts them: tied weights once, multi-token prediction left out.
 std::int64_t parameters(const Model& model);
 std::int64_t active_parameters(const Model& model);
+std::int64_t vision_parameters(const Model& model);  // which the two above leave out
 
 // From a built-in name, a YAML file, or a Hugging Face config.json or its folder.
 Model load_model(const Catalog& catalog, const Node& reference);

@@ -41,6 +41,16 @@ std::vector<int> read_stage_layers(Node value) {
   return counts;
 }
 
+void settle_offload(const Node& settings, LayoutPins& pins) {
+  if (pins.offload_layers.empty()) return;
+  const Node& given = *settings.find("offload_layers");
+  const bool asked = pins.offload == std::vector{Offload::kActivations};
+  if (pins.offload_layers == std::vector{0} && !asked) return pins.offload_layers.clear();
+  if (std::ranges::min(pins.offload_layers) == 0) given.fail("must be at least 1; leave it out to offload every layer");
+  if (!asked && !pins.offload.empty()) given.fail("counts layers whose activations go to the host, so it needs offload activations");
+  pins.offload = {Offload::kActivations};
+}
+
 void refuse_lists(const Node& settings) {
   for (const SettingKey& key : layout_keys()) {
     const Node* value = settings.find(key.key);
@@ -117,6 +127,7 @@ LayoutPins read_pins(const Node& settings) {
     }
   });
 
+  settle_offload(settings, pins);
   if (pins.recompute_layers.empty()) return pins;
   const bool some = std::ranges::max(pins.recompute_layers) > 0;
   const bool none = std::ranges::min(pins.recompute_layers) == 0;
@@ -139,6 +150,7 @@ Layout read_layout(const Node& settings, const Job& job, bool any_stack) {
   layout.recompute = only_or(pins.recompute, Recompute::kNone);
   layout.recompute_layers = only_or(pins.recompute_layers, job.model.layers);
   layout.offload = only_or(pins.offload, Offload::kNone);
+  layout.offload_layers = only_or(pins.offload_layers, 0);
   layout = with_stack_defaults(job, std::move(layout), pins, any_stack);
   if (const auto why = why_invalid(job, layout, any_stack)) throw InputError(settings.where, *why);
   return layout;

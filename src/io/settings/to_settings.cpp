@@ -84,6 +84,8 @@ Node to_settings(const Job& job) {
 Node to_settings(const Layout& layout) {
   Node settings;
   for_each_layout_field([&](const auto& field) { put_setting(settings, field.key, layout.*field.value); });
+  if (layout.offload_layers == 0)
+    std::erase_if(settings.children, [](const Node& value) { return value.key == "offload_layers"; });
   return settings;
 }
 

@@ -89,6 +89,8 @@ const std::vector<RuntimeConstant>& runtime_constants() {
       {"dispatch_sync", &Runtime::dispatch_sync, 0, 0.02},
       {"step_overhead", &Runtime::step_overhead, 0, 10},
       {"hook_time", &Runtime::hook_time, 0, 0.02},
+      {"scan_time", &Runtime::scan_time, 0, 1e-3},
+      {"requantise_traffic", &Runtime::requantise_traffic, 0, 1000},
       {"idle_boost", &Runtime::idle_boost, 0, 0.5},
       {"routing_spread", &Runtime::routing_spread, 0, 10},
       {"ring_growth", &Runtime::ring_growth, 0, 2},

@@ -2,6 +2,9 @@
 
 #include "meshplan/core/arithmetic.hpp"
 #include "ops/blocks.hpp"
+#include "ops/residual/per_layer_input.hpp"
+#include "ops/residual/streams.hpp"
+#include "vision.hpp"
 
 namespace meshplan::ops {
 namespace {
@@ -51,6 +54,7 @@ void add_loss(BlockBuilder& block, std::int64_t vocab) {
 void add_output(BlockBuilder& block, bool owns_weights) {
   const Model& model = block.model;
   const std::int64_t vocab = ceil_div(padded_vocab(block.job, block.layout.tp), block.layout.tp);
+  if (model.residual_streams > 1) merge_streams(block);
   block.norm("final norm", model.hidden).kept.for_weight = block.hidden_states();
 
   Operation& output = block.linear({.name = "output layer",
@@ -77,7 +81,9 @@ void add_output(BlockBuilder& block, bool owns_weights) {
 }  // namespace
 
 void add_embedding(BlockBuilder& block) {
+  if (block.job.data.images_per_sample > 0) add_vision_tower(block);
   add_lookup(block);
+  if (block.model.per_layer_input > 0) add_per_layer_embedding(block);
   if (block.model.position != Position::kLearned) return;
   block.residual("position embedding").weights.other =
       static_cast<double>(block.model.max_positions) * block.model.hidden;
@@ -101,6 +107,10 @@ void add_multi_token_prediction(BlockBuilder& block, const LayerKind& layer) {
       .kept.for_input = block.hidden_states();
   block.layer(layer);
   add_output(block, false);
+  if (!model.mtp_shares_layer) return;
+  for (Operation& operation : block.operations) {
+    if (!operation.weights.tied) operation.weights.scale(1.0 / model.mtp_layers);
+  }
 }
 
 }  // namespace meshplan::ops

@@ -5,7 +5,7 @@
 
 #include "core/refusal.hpp"
 #include "meshplan/core/arithmetic.hpp"
-#include "ops/sublayer.hpp"
+#include "ops/documents.hpp"
 
 namespace meshplan::ops {
 namespace {
@@ -97,6 +97,8 @@ void add_gathered_attention(BlockBuilder& block, const Heads& heads, Attention s
   // work.
   shape.q_len = ceil_div(shape.q_len, 2 * group.size);
   shape.kv_len = (shape.kv_len + shape.q_len) / 2;
+  // The slices are cut from the sequence, not from each document, so some ranks get more of the long ones.
+  shape.kv_len = std::llround(static_cast<double>(shape.kv_len) * slowest_slices(block.batch, group.size));
   add_core(block, heads, {shape, shape, 1});
   block.operations.back().scratch += 2 * whole;
 }
@@ -142,11 +144,13 @@ Attention attention_shape(const BlockBuilder& block, const Heads& heads) {
 }  // namespace
 
 Heads Heads::of_rank(int tp) const {
-  return {ceil_div(query, tp), ceil_div(key_value, tp), qk_dim, v_dim, window};
+  return {ceil_div(query, tp), ceil_div(key_value, tp), qk_dim, v_dim, window, gated};
 }
 
 bool heads_divide(const Heads& all, const Layout& layout, std::string* why) {
   const auto shares = [](int heads, int ranks) { return heads % ranks == 0 || ranks % heads == 0; };
+  if (all.query % all.key_value != 0)
+    return refuse(why, "{} KV heads do not divide the {} attention heads", all.key_value, all.query);
   if (all.query % layout.tp != 0)
     return refuse(why, "tp {} does not divide the {} attention heads", layout.tp, all.query);
   if (!shares(all.key_value, layout.tp))
@@ -159,12 +163,7 @@ bool heads_divide(const Heads& all, const Layout& layout, std::string* why) {
                 own.query, own.key_value, layout.cp);
 }
 
-std::int64_t attention_output_weights(const Model& model, const Heads& all) {
-  return linear_weights(all.out(), model.hidden, model.output_bias) + (model.attention_sinks ? all.query : 0);
-}
-
 void add_attention_core(BlockBuilder& block, const Heads& own) {
-  const Model& model = block.model;
   const Layout& layout = block.layout;
   const Attention shape = attention_shape(block, own);
   if (layout.cp == 1) {
@@ -177,15 +176,25 @@ void add_attention_core(BlockBuilder& block, const Heads& own) {
     add_ring_attention(block, own, shape);
   }
 
-  Operation& projection = block.linear({.name = "output projection",
-                                        .tokens = block.tokens,
-                                        .in = own.out(),
-                                        .out = model.hidden,
-                                        .split = Split::kRows,
-                                        .bias = model.output_bias});
-  // Attention needs its output unquantised, so the projection's cast of it is a second copy.
-  if (is_quantised(block.job.precision))
-    projection.kept.for_weight = block.linear_input(block.tokens, own.out());
+  if (own.gated) {
+    const Bytes size = block.tensor(block.tokens, own.out());
+    block.pass("output gate", 3 * size, 5 * size).kept.for_weight = block.linear_input(block.tokens, own.out());
+    add_output_projection(block, own.out());
+  } else if (is_quantised(block.job.precision)) {
+    // Attention needs its output unquantised, so the projection's cast of it is a second copy.
+    add_output_projection(block, own.out()).kept.for_weight = block.linear_input(block.tokens, own.out());
+  } else {
+    add_output_projection(block, own.out());
+  }
+}
+
+Operation& add_output_projection(BlockBuilder& block, std::int64_t width) {
+  return block.linear({.name = "output projection",
+                       .tokens = block.tokens,
+                       .in = width,
+                       .out = block.model.hidden,
+                       .split = Split::kRows,
+                       .bias = block.model.output_bias});
 }
 
 }  // namespace meshplan::ops

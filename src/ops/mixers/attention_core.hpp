@@ -15,6 +15,7 @@ struct Heads {
   int qk_dim = 0;
   int v_dim = 0;
   int window = 0;  // 0: none
+  bool gated = false;  // a sigmoid of a second projection, as wide as the queries', scales the output
 
   // The width of a token's query, key, value and output over them.
   [[nodiscard]] std::int64_t q() const { return std::int64_t{query} * qk_dim; }
@@ -27,10 +28,10 @@ struct Heads {
 
 bool heads_divide(const Heads& all, const Layout& layout, std::string* why);
 
-// The output projection's, and the sinks.
-std::int64_t attention_output_weights(const Model& model, const Heads& all);
-
 // From one rank's queries, keys and values to the output of the projection.
 void add_attention_core(BlockBuilder& block, const Heads& own);
+
+// The last step of that, for an input that is already kept.
+Operation& add_output_projection(BlockBuilder& block, std::int64_t width);
 
 }  // namespace meshplan::ops

@@ -30,6 +30,7 @@ Gemm Matmul::weight_gradient() const {
 }
 
 Work backward_of(const Operation& operation) {
+  if (operation.forward_only) return MemoryPass{};
   if (const auto* matmul = std::get_if<Matmul>(&operation.work))
     return MatmulGradients{*matmul, !operation.weights.frozen};
   Work work = operation.work;

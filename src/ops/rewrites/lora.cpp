@@ -103,8 +103,15 @@ class Adapting {
   void add_dequantisation(const Operation& base) {
     if (base.weights.matrix == 0 || !dequantises(job_)) return;
     const double moved = (state_sizes(job_, {.matrix = true, .frozen = true}).weight + element_).value();
-    // The scales are themselves quantised: one kernel expands them, and one adds their offset.
-    EagerKernels().add(base.weights.matrix, {0, 0, moved}, {0, 0, moved}).replace(add("dequantise", base));
+    EagerKernels kernels;
+    if (weight_format(job_) == WeightFormat::kInt4) {
+      // GPTQ's trainable layer unpacks with plain operators: a shift, a cast, a mask, the zeros and the scales.
+      kernels.add(base.weights.matrix, {4.5, 5, 2, 2, 3}, {4.5, 5, 2, 2, 3});
+    } else {
+      // The scales are themselves quantised: one kernel expands them, and one adds their offset.
+      kernels.add(base.weights.matrix, {0, 0, moved}, {0, 0, moved});
+    }
+    kernels.replace(add("dequantise", base));
   }
 
   void add_frozen(const Operation& base) {

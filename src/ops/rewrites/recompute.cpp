@@ -11,9 +11,12 @@ bool is_linear(const Operation& operation) {
   return matmul != nullptr && !matmul->gemm.batched;
 }
 
-// A fused kernel's output is the next GEMM's input, so running it again frees nothing.
+// A fused kernel's output is the next GEMM's input, so running it again frees nothing. A scan is not
+// attention to any stack.
 Recomputation attention_core(const Operation& operation) {
-  if (operation.role != Role::kAttentionCore) return kLeftAlone;
+  const auto* pass = std::get_if<MemoryPass>(&operation.work);
+  if (operation.role != Role::kAttentionCore || (pass != nullptr && pass->kind == MemoryPass::Class::kScan))
+    return kLeftAlone;
   return {.rerun = true, .freed = !std::holds_alternative<FusedAttention>(operation.work)};
 }
 

@@ -20,14 +20,17 @@ struct ScheduleKind {
 
   // For its floor: a rank's last task is a backward pass that the ranks before it must still carry on.
   bool ends_upstream = true;
+
+  // No rank waits for the others between steps, so each has a step of its own, which starts with its first task.
+  bool staggered = false;
 };
 
 extern const ScheduleKind kGpipeSchedule, kOneFOneBSchedule, kInterleavedSchedule, kZeroBubbleSchedule,
-    kDualPipeSchedule;
+    kDualPipeSchedule, kZeroBubble2pSchedule;
 
 inline const ScheduleKind& schedule_kind(Schedule schedule) {
   static constexpr EnumMap<Schedule, const ScheduleKind*> kKinds{
-      {&kGpipeSchedule, &kOneFOneBSchedule, &kInterleavedSchedule, &kZeroBubbleSchedule, &kDualPipeSchedule}};
+      {&kGpipeSchedule, &kOneFOneBSchedule, &kInterleavedSchedule, &kZeroBubbleSchedule, &kDualPipeSchedule, &kZeroBubble2pSchedule}};
   return *kKinds[schedule];
 }
 
@@ -36,6 +39,10 @@ bool schedule_plays(const PipelineShape& shape, std::string* why);
 // The first so many ranks are all different; with two streams the others mirror them.
 inline int distinct_ranks(const PipelineShape& shape) {
   return shape.pp / schedule_kind(shape.schedule).streams;
+}
+
+inline bool is_staggered(const PipelineShape& shape) {
+  return schedule_kind(shape.schedule).staggered && !shape.forward_only;
 }
 
 inline bool ends_upstream(const PipelineShape& shape) {

@@ -68,7 +68,7 @@ Seconds schedule_floor(const Pipeline& pipeline, Span span) {
     for (int chunk = rank; chunk < shape.chunks(); chunk += shape.pp) each += time(chunk);
     const Seconds after = std::max(flush(rank), ends_upstream(shape) ? way_up : Seconds{});
     flushed = std::max(flushed, way_down + each * micro_batches_per_chunk(shape) + after);
-    way_down += pipeline.chunks[rank].forward + pipeline.chunks[rank].send;
+    if (!is_staggered(shape)) way_down += pipeline.chunks[rank].forward + pipeline.chunks[rank].send;
     way_up += pipeline.chunks[rank].backward + pipeline.chunks[rank].send;
   }
   if (span == Span::kStep) flushed += std::ranges::max(pipeline.ranks, {}, &Rank::update).update;
@@ -90,7 +90,7 @@ ShardingFloors::ShardingFloors(const Job& job, const Goal& goal, const Layout& s
   TimeFloor& offloading = time_floors_[Offload::kActivations];
   for (std::size_t block = 1; row.is_layer(block); ++block) {
     Seconds& time = offloading.times.whole[block];
-    time = std::max(time, cost::least_time_offloading(job, summary.under[Recompute::kNone].kept[block]));
+    time = std::max(time, cost::least_time_offloading(job, summary.under[Recompute::kNone].kept[block] * cost::offloaded_share(job, sharded)));
   }
   offloading.all_blocks = total_of(row.all(), offloading.times.whole);
 }
@@ -136,6 +136,7 @@ bool ShardingFloors::overflows_host(const SplitCounts& split, const FirstRankSta
     each = {};
     for (std::size_t block = 1; row_->is_layer(block); ++block)
       each += summary_->under[saving.recompute].kept[block] * split.first_rank_keeps[block];
+    each *= cost::offloaded_share(*job_, *sharded_);
   }
   return cost::on_one_host(*job_, each) * kRoundingRoom > job_->cluster.host_memory;
 }

@@ -47,7 +47,7 @@ void add_paths(SplitCounts& split, const PipelineShape& shape, const std::vector
     if (length > longest) split.longest_path = path;
     longest = std::max(longest, length);
     add_runs(split.mean_ways.*way, ways.*way, 1.0 / ranks);
-    add_runs(ways.*way, counts[rank], 1);
+    if (!is_staggered(shape)) add_runs(ways.*way, counts[rank], 1);
   }
 }
 

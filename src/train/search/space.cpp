@@ -120,6 +120,7 @@ std::vector<Layout> Space::shardings_of(const Layout& stages) const {
   const StackDefaults& defaults = job_->stack.defaults;
   const std::vector<bool> graphs = pinned_or(pins_.cuda_graphs, {defaults.cuda_graphs});
   const std::vector<bool> overlaps = pinned_or(pins_.dp_overlap, {defaults.dp_overlap});
+  const std::vector<int> offloaded = pinned_or(pins_.offload_layers, {0});
   std::vector<Layout> nodes;
   Layout node = stages;
   for (const int group : shard_groups(stages)) {
@@ -131,7 +132,10 @@ std::vector<Layout> Space::shardings_of(const Layout& stages) const {
         for (const bool dp_overlap : overlaps) {
           node.cuda_graphs = cuda_graphs;
           node.dp_overlap = dp_overlap;
-          nodes.push_back(node);
+          for (const int layers : offloaded) {
+            node.offload_layers = layers;
+            nodes.push_back(node);
+          }
         }
       }
     }
