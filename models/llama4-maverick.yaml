@@ -1,4 +1,4 @@
-title: Llama 4 Maverick (text)
+title: Llama 4 Maverick
 aliases: [llama4-maverick-17b-128e]
 source: config.json of Llama 4 Maverick (FP8), as in github.com/sgl-project/ome (testdata)
 layers: 48
@@ -17,3 +17,5 @@ shared_expert_ffn: 8192
 moe_every: 2
 recipe: {norm_epsilon: 1e-5, rope_base: 500000,
          also: chunked attention and layers without RoPE and a sigmoid router}
+vision: {layers: 34, hidden: 1408, heads: 16, ffn: 5632, patch: 14, merge: 2, image_size: 336, tiles: true,
+         projector: [5632, 4096, 4096, 5120], other_parameters: 1441792}

@@ -9,8 +9,8 @@ startup: 32 us
 latency: 32 us
 
 # Fitted to whole runs, since NVLink limits those measurements. A ring's step waits for the CPU to post it.
-posting: 29.5 us
-ring_efficiency: 0.768
+posting: 28.9 us
+ring_efficiency: 0.783
 
 # Assumed.
 ramp: 1 us

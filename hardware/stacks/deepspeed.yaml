@@ -49,17 +49,17 @@ runtime:
   bucket_elements: 500000000
   flattens_gradients: true
   keeps_half_gradients: true  # its BF16 optimizer
-  hook_time: 411 us
+  hook_time: 458 us
   step_group_elements: 1000000000
   transformers_modules: true
   # As on hf-trainer, whose kernels these are.
-  launch_time: 23.5 us
+  launch_time: 16.8 us
   routing_launches: 20
   pass_traffic: 1.3
-  score_traffic: 1.37
-  loss_traffic: 40 B
-  step_overhead: 29.2 ms
-  allocator_slack: 0.0777
+  score_traffic: 1.33
+  loss_traffic: 42.9 B
+  step_overhead: 31.6 ms
+  allocator_slack: 0.079
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

@@ -28,9 +28,9 @@ runtime:
   recompute_stops_early: true
   casts_weights: true
   cached_reduce_buffers: 2  # assumed to be as on FSDP2
-  attention_slowdown: 1.78
-  pass_traffic: 2.8
-  gather_traffic: 33.6 B
+  attention_slowdown: 1.83
+  pass_traffic: 2.91
+  gather_traffic: 35.5 B
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

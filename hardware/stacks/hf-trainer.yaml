@@ -31,12 +31,12 @@ runtime:
   recompute_stops_early: true
   dispatch_sync: 0 us   # the experts' grouped GEMM reads its token counts on the GPU
   routing_launches: 20  # counted in integrations/moe.py
-  launch_time: 23.5 us
-  step_overhead: 29.2 ms
+  launch_time: 16.8 us
+  step_overhead: 31.6 ms
   pass_traffic: 1.3
-  score_traffic: 1.37
-  loss_traffic: 40 B
-  allocator_slack: 0.0777
+  score_traffic: 1.33
+  loss_traffic: 42.9 B
+  allocator_slack: 0.079
   memory_error: 0.04
 
 # How far each set of measured runs reaches; written by `./dev refit`.

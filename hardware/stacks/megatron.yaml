@@ -84,9 +84,9 @@ runtime:
   fused_logit_size: 2 B  # Transformer Engine overwrites the logits with their gradient
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   gather_traffic: 4 B    # assumed: its FSDP gathers into the buffers that GEMMs read
-  pass_traffic: 1.25
-  collective_slowdown: 1.01
-  allocator_slack: 0.0446
+  pass_traffic: 1.21
+  collective_slowdown: 0.944
+  allocator_slack: 0.0474
   memory_error: 0.05
 
 # How far each set of measured runs reaches; written by `./dev refit`.
@@ -117,3 +117,15 @@ validated:
      had: [tp, ep, deepep, unbalanced routing, lora, packing]}
   - {set: full-nemo, gpus: 32, seq_len: 4096, gpu: [gb300, gb200, h100-sxm], precision: [fp8, bf16],
      had: [tp, tp_overlap, pp, vpp, sharding zero1, packing]}
+  - {set: hybrid, experts: true, gpus: 64, seq_len: 8192, gpu: [gb300, b300, gb200, b200, h100-sxm], precision: [mxfp8, nvfp4, bf16],
+     had: [tp, tp_overlap, ep, deepep, cp_comm ring, sharding zero1, sharding zero3, unbalanced routing, palette]}
+  - {set: hybrid, gpus: 8, seq_len: 2048, gpu: [h100-sxm], precision: [bf16],
+     had: [sharding zero1, palette, packing]}
+  - {set: muon, experts: true, gpus: 256, seq_len: 4096, gpu: [gb300], precision: [mxfp8],
+     had: [pp, vpp, ep, deepep, sharding zero1, optimizer muon]}
+  - {set: offload, gpus: 64, seq_len: 8192, gpu: [gb300, gb200], precision: [fp8],
+     had: [sharding zero3, offload activations]}
+  - {set: vision, gpus: 16, seq_len: 4096, gpu: [gb200], precision: [bf16],
+     had: [tp, sharding zero1, palette, images]}
+  - {set: vision, experts: true, gpus: 16, seq_len: 4096, gpu: [gb200, h100-sxm], precision: [mxfp8, bf16],
+     had: [pp, ep, deepep, sharding zero1, unbalanced routing, palette, images]}

@@ -53,10 +53,10 @@ runtime:
   tp_overlap_buffers: 2
   launch_time: 40 us  # assumed: compiled code, which no measured run waited for
   cached_reduce_buffers: 2.33
-  pass_traffic: 0.903
-  cast_traffic: 2.73
+  pass_traffic: 0.96
+  cast_traffic: 2.98
   ring_traffic: 2.35
-  tp_contention: 0.513
+  tp_contention: 0.534
   memory_error: 0.05
 
 # How far each set of measured runs reaches; written by `./dev refit`.

@@ -7,6 +7,7 @@
 #   recipe    the keys of a model file's `recipe`, where the config does not speak
 #   windows   which layers have the sliding window when there is no `layer_types`:
 #             all (the default), late (from max_window_layers on), or early (every other one before it)
+#   layers    the rule in src/io/models/hf_layers.cpp that gives the kind of each layer, where they differ
 #   refuses   switches that make the model something that meshplan cannot describe
 
 llama:
@@ -101,7 +102,7 @@ deepseek_v2:
 
 deepseek_v3:
   classes: [DeepseekV3ForCausalLM]
-  reads:
+  reads: &deepseek_v3
     {<<: *deepseek, num_hidden_layers: 61, hidden_size: 7168, intermediate_size: 18432, vocab_size: 129280,
      num_attention_heads: 128, max_position_embeddings: 4096, n_routed_experts: 256, num_experts_per_tok: 8,
      moe_intermediate_size: 2048, n_shared_experts: 1, first_k_dense_replace: 3, n_group: 8, topk_group: 4,
@@ -203,3 +204,122 @@ olmoe:
      max_position_embeddings: 4096, num_experts: 64, num_experts_per_tok: 8}
   fixed: {qk_norm: full, mlp_bias: false}
   recipe: {router: softmax-first}
+
+qwen2_5_vl_text:
+  reads: {<<: *qwen2, num_key_value_heads: 8, max_window_layers: 80}
+  fixed: {qkv_bias: true}
+  windows: late
+
+qwen3_vl_text:
+  reads: {<<: *llama, intermediate_size: 22016, vocab_size: 151936, num_key_value_heads: 32, head_dim: 128,
+          max_position_embeddings: 128000}
+  fixed: {qk_norm: head, mlp_bias: false}
+
+qwen3_vl_moe_text:
+  reads:
+    {<<: *llama, num_hidden_layers: 24, hidden_size: 2048, intermediate_size: 5632, vocab_size: 151936,
+     num_attention_heads: 16, num_key_value_heads: 16, max_position_embeddings: 128000, num_experts: 60,
+     num_experts_per_tok: 4, moe_intermediate_size: 1408, decoder_sparse_step: 1, mlp_only_layers: null}
+  fixed: {qk_norm: head, mlp_bias: false}
+
+qwen3_5_text:
+  reads: &qwen3_5
+    {num_hidden_layers: 32, hidden_size: 4096, intermediate_size: 12288, vocab_size: 248320, num_attention_heads: 16,
+     num_key_value_heads: 4, head_dim: 256, max_position_embeddings: 32768, tie_word_embeddings: false,
+     attention_bias: false, layer_types: null, full_attention_interval: 4, linear_conv_kernel_dim: 4,
+     linear_key_head_dim: 128, linear_value_head_dim: 128, linear_num_key_heads: 16, linear_num_value_heads: 32,
+     mtp_num_hidden_layers: null}
+  fixed: {qk_norm: head}
+  layers: delta_net
+  recipe: {rope_share: 0.25}
+
+qwen3_5_moe_text:
+  reads: &qwen3_5_moe
+    {<<: *qwen3_5, num_hidden_layers: 40, hidden_size: 2048, num_key_value_heads: 2, num_experts: 256,
+     num_experts_per_tok: 8, moe_intermediate_size: 512, shared_expert_intermediate_size: 512}
+  fixed: {qk_norm: head}
+  layers: delta_net
+  recipe: {rope_share: 0.25}
+
+qwen3_next:
+  classes: [Qwen3NextForCausalLM]
+  reads: {<<: *qwen3_5_moe, intermediate_size: 5632, num_experts: 512, num_experts_per_tok: 10, decoder_sparse_step: 1,
+          mlp_only_layers: null}
+  fixed: {qk_norm: head}
+  layers: delta_net
+  recipe: {rope_share: 0.25}
+
+nemotron_h:
+  classes: [NemotronHForCausalLM]
+  reads:
+    {hidden_size: 4096, intermediate_size: 21504, vocab_size: 131072, num_attention_heads: 32, num_key_value_heads: 8,
+     head_dim: 128, max_position_embeddings: 4096, tie_word_embeddings: false, mlp_bias: false,
+     layers_block_type: null, hybrid_override_pattern: null, mamba_num_heads: 128, mamba_head_dim: 64, n_groups: 8,
+     ssm_state_size: 128, conv_kernel: 4, chunk_size: 128, use_conv_bias: true, use_bias: false, n_routed_experts: 8,
+     num_experts_per_tok: 2, moe_intermediate_size: 7688, moe_shared_expert_intermediate_size: 7688,
+     moe_latent_size: null, n_group: 1, topk_group: 1, num_nextn_predict_layers: null}
+  fixed: {gated: false, position: none, mtp_shares_layer: true}
+  layers: nemotron
+  recipe: {activation: relu2, router: sigmoid}
+
+minimax_m2:
+  classes: [MiniMaxM2ForCausalLM]
+  reads: {<<: *mistral, head_dim: 128, sliding_window: null, num_local_experts: 256, num_experts_per_tok: 8}
+  fixed: {qk_norm: full}
+  recipe: {router: sigmoid, rope_share: 0.5}
+
+mimo_v2_flash:
+  reads:
+    {<<: *llama, num_key_value_heads: 4, head_dim: 192, v_head_dim: 128, n_routed_experts: 256, num_experts_per_tok: 8,
+     moe_intermediate_size: 2048, first_k_dense_replace: 1, mlp_layer_types: null, moe_layer_freq: 1, n_group: 1, topk_group: 1,
+     sliding_window: 128, sliding_window_pattern: 6, layer_types: null, hybrid_layer_pattern: null,
+     swa_num_key_value_heads: null}
+  fixed: {output_bias: false, mlp_bias: false}
+  layers: mimo
+  recipe: {router: sigmoid}
+
+glm4_moe_lite:
+  reads: {<<: *deepseek_v3, q_lora_rank: 768, qk_nope_head_dim: 192, v_head_dim: 256, n_routed_experts: 64,
+          num_experts_per_tok: 4, moe_intermediate_size: 1536, first_k_dense_replace: 1, n_group: 1, topk_group: 1,
+          mlp_layer_types: null}
+  recipe: {router: sigmoid}
+
+deepseek_v32:
+  classes: [DeepseekV32ForCausalLM]
+  reads: &deepseek_v32
+    {<<: *deepseek_v3, mlp_layer_types: null, index_n_heads: 64, index_head_dim: 128, index_topk: 2048}
+  layers: indexed
+  recipe: {router: sigmoid, router_scale: 2.5}
+
+glm_moe_dsa:
+  classes: [GlmMoeDsaForCausalLM]
+  reads:
+    {<<: *deepseek_v32, q_lora_rank: 2048, qk_nope_head_dim: 192, v_head_dim: 256, n_group: 1, topk_group: 1,
+     index_n_heads: 32, indexer_types: null, index_topk_pattern: null, index_topk_freq: 1, index_skip_topk_offset: 2}
+  layers: indexed
+  recipe: {router: sigmoid, router_scale: 2.5}
+
+deepseek_v4:
+  classes: [DeepseekV4ForCausalLM]
+  reads:
+    {num_hidden_layers: 43, hidden_size: 4096, vocab_size: 129280, num_attention_heads: 64, num_key_value_heads: 1,
+     head_dim: 512, max_position_embeddings: 1048576, tie_word_embeddings: false, n_routed_experts: 256,
+     num_experts_per_tok: 6, moe_intermediate_size: 2048, n_shared_experts: 1, num_nextn_predict_layers: 1,
+     q_lora_rank: 1024, o_groups: 8, o_lora_rank: 1024, sliding_window: 128, index_n_heads: 64, index_head_dim: 128,
+     index_topk: 512, hc_mult: 4, layer_types: null, compress_ratios: null, compress_rates: null,
+     compress_rate_csa: 4, compress_rate_hca: 128}
+  layers: compressed
+  refuses: [mlp_bias, attention_bias]
+  recipe: {also: a square-root router and clamped activations and hashed routing in its first layers}
+
+gemma4_text:
+  classes: [Gemma4ForCausalLM]
+  reads:
+    {<<: *gemma2, num_hidden_layers: 30, vocab_size: 262144, max_position_embeddings: 131072, sliding_window: 512,
+     sliding_window_pattern: 6, global_head_dim: 512, num_global_key_value_heads: null, per_layer_config: null,
+     attention_k_eq_v: false, num_kv_shared_layers: 0, use_double_wide_mlp: false, hidden_size_per_layer_input: 256,
+     vocab_size_per_layer_input: 262144, enable_moe_block: false, num_experts: null, top_k_experts: null,
+     moe_intermediate_size: null}
+  fixed: {norms_per_layer: 4, qk_norm: head}
+  layers: gemma4
+  recipe: {norm_epsilon: 1e-6, activation: gelu, also: scaled embeddings and capped logits and two kinds of RoPE}

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "io/settings/read_data.hpp"
 #include "meshplan/calibrate/profile.hpp"
 
 namespace meshplan::api {
@@ -32,6 +33,8 @@ std::vector<Node> counts_of(const Invocation& call, Node setting, std::vector<No
 std::vector<Node> values_of(const Invocation& call, const Node& setting) {
   const bool is_scalar = setting.kind == Node::Kind::kScalar;
   if (is_scalar && files().exists(setting.text)) return {setting};  // despite any comma
+  const bool is_large = setting.key == "seq_len" || setting.key == "global_batch" || setting.key == "batch_tokens";
+  if (is_scalar && is_large) return reads_as_list(setting.text) ? setting.as_list() : std::vector{setting};
   std::vector<Node> values = setting.as_list();
   if (values.empty()) setting.fail("needs a value");
   return is_scalar ? counts_of(call, setting, std::move(values)) : values;
@@ -40,7 +43,7 @@ std::vector<Node> values_of(const Invocation& call, const Node& setting) {
 std::vector<Node> combinations(const Invocation& call) {
   const Node& settings = call.settings;
   std::vector<Node> all{settings};
-  for (const std::string_view key : {"cluster", "gpus", "nodes", "precision"}) {
+  for (const std::string_view key : {"model", "stack", "cluster", "gpus", "nodes", "precision", "seq_len", "global_batch", "batch_tokens", "tuning"}) {
     const Node* list = settings.find(key);
     if (list == nullptr) continue;
     const std::vector<Node> values = values_of(call, *list);

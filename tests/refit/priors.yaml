@@ -2,7 +2,7 @@
 # A spread is a logarithm: 0.5 allows a factor of about 1.6. A constant listed under a stack is that stack's own;
 # one under `common` serves every other stack.
 
-tables: [runs.csv, runs-more.csv, verdicts.csv, runs-tuning.csv]
+tables: [runs.csv, runs-more.csv, verdicts.csv, runs-tuning.csv, runs-hybrid.csv]
 
 # A source is a repository or a paper. These are cited in several ways.
 sources:

@@ -88,7 +88,7 @@ void write_executable(const Invocation& call, const std::string& path, const std
   namespace fs = std::filesystem;
   write_text(path, text);
   std::error_code ignored;  // it still runs through bash
-  if (call.uses_disk() && fs::is_regular_file(path, ignored))
+  if (call.uses_disk() && files().is_file(path))
     fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add, ignored);
 }
 

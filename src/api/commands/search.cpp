@@ -72,7 +72,8 @@ std::string page_of(const SearchAnswer& answer) {
 
 std::string page_of(const std::vector<SearchAnswer>& answers) {
   const Model& model = answers.front().resolved.job.model;
-  return render_html(comparison_page(answers), model.title.empty() ? model.name : model.title,
+  const bool alike = answers.back().resolved.job.model.name == model.name;
+  return render_html(comparison_page(answers), !alike ? "Models compared" : model.title.empty() ? model.name : model.title,
                      fmt::format("The recommended plan for each of {} alternatives", answers.size()));
 }
 
@@ -136,8 +137,8 @@ Command search_command() {
       .description =
           "Recommends the fastest layout that fits and makes no unproven choice, and ranks the best one for "
           "each choice of tp, pp, cp, ep and sharding. A "
-          "layout flag pins that dimension, or limits it to a list such as --tp 4,8. A list in --precision, "
-          "--cluster or --gpus compares the recommended plan of each. Exits 1 if nothing fits.",
+          "layout flag pins that dimension, or limits it to a list such as --tp 4,8. A list in --model, --stack, --cluster, --gpus, --precision, "
+          "--seq-len, --global-batch or --tuning compares the recommended plan of each. Exits 1 if nothing fits.",
       .flags = joined({{{"top", "N", "How many plans to list (default: 10)"},
                         {"pareto", "", "Also list the plans that trade time against memory"},
                         allow_tight_flag(),

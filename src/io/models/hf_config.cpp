@@ -26,27 +26,61 @@ std::vector<std::string> words_under(const Node& map, std::string_view key) {
   return words;
 }
 
-[[noreturn]] void refuse_model(const Node& evidence, std::string_view what) {
-  evidence.fail(
-      fmt::format("{}; meshplan plans decoder-only transformers, with attention in every layer", what));
+void refuse_encoders(const Node& config) {
+  const std::string only = "; meshplan plans decoder-only transformers and their hybrids";
+  if (const Node* both = config.find("is_encoder_decoder"); is_switched_on(both)) both->fail("this is an encoder-decoder model" + only);
+  for (const std::string& name : words_under(config, "architectures")) {
+    if (name.ends_with("ForMaskedLM")) config.find("architectures")->fail("this is an encoder-only model" + only);
+  }
 }
 
-void refuse_other_architectures(const Node& config) {
-  if (const Node* both = config.find("is_encoder_decoder"); is_switched_on(both)) {
-    refuse_model(*both, "this is an encoder-decoder model");
-  }
+// A checkpoint's own code may add recurrent layers to a class that has none.
+void refuse_stray_recurrence(const Node& config, const Node& family) {
+  if (family.find("layers") != nullptr) return;
   for (const Node& entry : config.children) {
-    const bool state_space = entry.key.starts_with("mamba_") || entry.key.starts_with("ssm_") ||
-                             entry.key == "hybrid_override_pattern" || entry.key == "state_size";
-    if (state_space) refuse_model(entry, "this model has Mamba (state-space) layers, alone or as a hybrid");
-    if (entry.key.starts_with("linear_") && entry.key.find("head") != std::string::npos) {
-      refuse_model(entry, "this model has linear-attention layers");
+    if (entry.key.starts_with("mamba_") || entry.key.starts_with("ssm_") || entry.key == "hybrid_override_pattern" ||
+        (entry.key.starts_with("linear_") && entry.key.find("head") != std::string::npos))
+      entry.fail(fmt::format("belongs to Mamba or linear-attention layers, which a {} model does not have", family.key));
+  }
+}
+
+bool matches(std::string_view key, std::string_view pattern) {
+  if (pattern.starts_with('*')) return key.ends_with(pattern.substr(1));
+  return pattern.ends_with('*') ? key.starts_with(pattern.substr(0, pattern.size() - 1)) : key == pattern;
+}
+
+// A family that reads just the keys which the config has, provided that every one is understood.
+Node family_of_unknown(const Node& type, const Node& config) {
+  const Node rules = embedded_file("models/families/unknown.yaml");
+  const std::vector<std::string> understood = words_under(rules, "understood");
+  const std::vector<std::string> harmless = words_under(rules, "harmless");
+  Node reads{.kind = Node::Kind::kMap, .key = "reads"};
+  std::vector<std::string> doubts;
+  for (const Node& entry : config.children) {
+    const auto is_it = [&](const std::string& pattern) { return matches(entry.key, pattern); };
+    if (std::ranges::any_of(understood, is_it)) {
+      reads.children.push_back({.key = entry.key});
+    } else if (entry.key == "hidden_act") {
+      // Only with SiLU is it safe to take the MLP for a gated one.
+      if (entry.text != "silu" && entry.text != "swish") doubts.push_back("hidden_act " + in_quotes(entry.text));
+    } else if (non_null(&entry) != nullptr && std::ranges::none_of(harmless, is_it)) {
+      doubts.push_back(in_quotes(entry.key));
     }
   }
-  for (const std::string& name : words_under(config, "architectures")) {
-    if (name.ends_with("ForMaskedLM"))
-      refuse_model(*config.find("architectures"), "this is an encoder-only model");
+  for (const char* key : {"num_hidden_layers", "hidden_size", "num_attention_heads", "intermediate_size", "vocab_size"}) {
+    if (reads.find(key) == nullptr) doubts.push_back(fmt::format("the lack of '{}'", key));
   }
+  if (!doubts.empty()) {
+    type.fail(fmt::format("{} is not a family that meshplan knows, and it does not understand {}, which may bear on the shape; "
+                          "describe the model in a YAML file instead", in_quotes(type.text), fmt::join(doubts, ", ")));
+  }
+  const std::string caveat = fmt::format(
+      "The model_type {} is unknown, so its config is read as a Llama's would be. Every key that bears on its shape is "
+      "understood, but its class may add norms or biases that no key shows.", in_quotes(type.text));
+  Node family{.kind = Node::Kind::kMap, .key = "llama", .children = {reads}};
+  family.children.push_back({.kind = Node::Kind::kMap, .key = "fixed", .children = {Node::scalar("caveat", caveat, {})}});
+  if (reads.find("max_window_layers") != nullptr) family.children.push_back(Node::scalar("windows", "late", {}));
+  return family;
 }
 
 const Node* family_by_class(const Node& families, const Node& config) {
@@ -70,13 +104,7 @@ Node find_family(const Node& file, const Node& config) {
   if (family != nullptr) return *family;
 
   if (type == nullptr) config.fail("has no model_type, so it is not the config.json of a Hugging Face model");
-  std::vector<std::string> known;
-  known.reserve(families.children.size());
-  for (const Node& each : families.children) known.push_back(each.key);
-  std::sort(known.begin(), known.end());
-  type->fail(
-      fmt::format("{} is not a family that meshplan can read ({}); describe the model in a YAML file instead",
-                  in_quotes(type->text), fmt::join(known, ", ")));
+  return family_of_unknown(*type, config);
 }
 
 // transformers leaves defaults out only of a nested config. A whole file without its sizes is damaged, and
@@ -102,10 +130,11 @@ HfConfig::HfConfig(const Node& file) : file_(&file), language_model_(&file) {
   if (const Node* nested = non_null(file.find("text_config"))) {
     const Fields must_be_a_map(*nested);
     language_model_ = nested;
-    refuse_other_architectures(file);
+    refuse_encoders(file);
   }
-  refuse_other_architectures(*language_model_);
+  refuse_encoders(*language_model_);
   family_ = find_family(file, *language_model_);
+  refuse_stray_recurrence(*language_model_, family_);
   for (const std::string& key : words_under(family_, "refuses")) {
     const Node* setting = language_model_->find(key);
     if (is_switched_on(setting))

@@ -12,7 +12,7 @@ namespace meshplan {
 
 class HfConfig {
  public:
-  // Throws InputError, with the reason, for a model that is not a decoder-only transformer of a known family.
+  // Throws InputError, with the reason, for a model that is not decoder-only, or whose shape is not known.
   explicit HfConfig(const Node& file);
 
   // The value under any of the names that classes give one setting. Null if this class reads none of them,
@@ -21,6 +21,7 @@ class HfConfig {
   [[nodiscard]] const Node* value(std::string_view key) const { return value({key}); }
   [[nodiscard]] bool reads(std::string_view key) const;
 
+  [[nodiscard]] const Node& file() const { return *file_; }
   [[nodiscard]] const Node& family() const { return family_; }
   [[nodiscard]] const Node& language_model() const { return *language_model_; }
   [[nodiscard]] bool is_multimodal() const { return language_model_ != file_; }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "io/models/hf_config.hpp"
+#include "io/models/hf_layers.hpp"
 #include "io/models/recipe.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/limits.hpp"
@@ -38,11 +39,15 @@ class HfTranslator {
       : config_(file), keys_{.kind = Node::Kind::kMap, .where = file.where} {}
 
   Node translate() && {
-    describe();
     outline();
+    describe();
     attention();
-    windows();
-    experts();
+    if (config_.family().find("layers") != nullptr) {
+      layer_kinds();
+    } else {
+      windows();
+      place_experts();
+    }
     if (const Node* fixed = config_.family().find("fixed")) {
       for (const Node& entry : fixed->children) set(entry.key, entry.text);
     }
@@ -55,24 +60,31 @@ class HfTranslator {
 
   void describe() {
     const std::string& family = config_.family().key;
+    const Node tower = vision_tower_of(config_, hidden_);
     set("name", checkpoint_name(keys_.where.source, family));
     set("source", fmt::format("{}, read as Hugging Face's {}{}", keys_.where.source, family,
-                              config_.is_multimodal() ? " (the language model alone)" : ""));
+                              config_.is_multimodal() && tower.children.empty() ? " (the language model alone)" : ""));
+    if (!tower.children.empty()) keys_.children.push_back(tower);
   }
 
   void outline() {
-    layers_ = needed("layers", {"num_hidden_layers", "n_layer"}, kMaxLayers);
-    const int hidden = needed("hidden", {"hidden_size", "n_embd"}, kMaxHidden);
+    layers_ = listed_blocks(config_);
+    if (layers_ > 0) set("layers", std::to_string(layers_));
+    if (layers_ == 0) layers_ = needed("layers", {"num_hidden_layers", "n_layer"}, kMaxLayers);
+    hidden_ = needed("hidden", {"hidden_size", "n_embd"}, kMaxHidden);
     needed("vocab", {"vocab_size"}, kMaxVocab);
     if (config_.reads("n_inner")) {
-      set("ffn", std::to_string(4 * hidden));
+      set("ffn", std::to_string(4 * hidden_));
       copy("ffn", {"n_inner"}, 1, kMaxFfn);
-    } else {
+    } else if (config_.reads("intermediate_size")) {
       needed("ffn", {config_.reads("intermediate_size_mlp") ? "intermediate_size_mlp" : "intermediate_size"},
              kMaxFfn);
     }
+    copy("residual_streams", {"hc_mult"}, 1, kMaxHeads);
+    if (copy("per_layer_input", {"hidden_size_per_layer_input"}, 0, kMaxHeadDim) > 0)
+      copy("per_layer_vocab", {"vocab_size_per_layer_input"}, 1, kMaxVocab);
     copy("max_positions", {"max_position_embeddings", "n_positions"}, 1, kAnyInt);
-    copy("mtp_layers", {"num_nextn_predict_layers", "num_mtp_layers"}, 0, kMaxLayers);
+    copy("mtp_layers", {"num_nextn_predict_layers", "num_mtp_layers", "mtp_num_hidden_layers"}, 0, kMaxLayers);
     copy_switch("tied_embeddings", "tie_word_embeddings");
     copy_switch("mlp_bias", "mlp_bias");
   }
@@ -80,7 +92,8 @@ class HfTranslator {
   void attention() {
     needed("heads", {"num_attention_heads", "n_head"}, kMaxHeads);
     copy("kv_heads", {"num_key_value_heads"}, 1, kMaxHeads);
-    copy("head_dim", {"head_dim"}, 1, kMaxHeadDim);
+    if (!config_.reads("kv_lora_rank")) copy("head_dim", {"head_dim"}, 1, kMaxHeadDim);
+    copy("v_head_dim", {"v_head_dim"}, 1, kMaxHeadDim);
     copy_switch("qkv_bias", config_.reads("qkv_bias") ? "qkv_bias" : "attention_bias");
     copy_switch("output_bias", "attention_bias");
     if (is_on("use_qk_norm")) set("qk_norm", "head");
@@ -90,6 +103,19 @@ class HfTranslator {
     needed("v_head_dim", {"v_head_dim"}, kMaxHeadDim);
     copy("qk_rope_dim", {"qk_rope_head_dim"}, 0, kMaxHeadDim);
     copy("q_lora_rank", {"q_lora_rank"}, 0, kMaxHidden);
+  }
+
+  // Only the families with windows have layer types that `windowed_layers` knows.
+  void layer_kinds() {
+    const bool has_windows = config_.reads("sliding_window_pattern");
+    const std::vector<Node> keys =
+        layer_kinds_of(config_, has_windows ? windowed_layers() : std::vector<bool>(), moe_layers());
+    keys_.children.insert(keys_.children.end(), keys.begin(), keys.end());
+    const auto has_experts = [](const Node& kind) {
+      const Node* part = kind.find("feed_forward");
+      return part != nullptr && (part->find("kind") != nullptr ? part->find("kind") : part)->text == "experts";
+    };
+    if (std::ranges::any_of(keys.front().children, has_experts)) experts();
   }
 
   // Llama 4's chunks count as windows of the same length: exact up to one chunk, an upper bound beyond.
@@ -129,12 +155,10 @@ class HfTranslator {
     type.fail("meshplan knows full, sliding and chunked attention, not " + in_quotes(type.text));
   }
 
-  void experts() {
-    const Synonyms count = {"num_experts", "num_local_experts", "n_routed_experts"};
-    const std::vector<bool> sparse = moe_layers();
-    const auto first_sparse = std::find(sparse.begin(), sparse.end(), true);
-    if (first_sparse == sparse.end() || copy("experts", count, 0, kMaxExperts) == 0) return;
-    needed("top_k", {"num_experts_per_tok", "experts_per_token"}, kMaxExperts);
+  // False if there are none.
+  bool experts() {
+    if (copy("experts", {"num_experts", "num_local_experts", "n_routed_experts"}, 0, kMaxExperts) == 0) return false;
+    needed("top_k", {"num_experts_per_tok", "experts_per_token", "top_k_experts"}, kMaxExperts);
     // A class's default groups may not suit a config that sets only its number of experts.
     const int groups = number("n_group", 0, 0);
     if (groups > 1 && number("n_routed_experts", 0, 0) % groups == 0 &&
@@ -148,7 +172,14 @@ class HfTranslator {
     }
     if (copy("shared_expert_ffn", {"shared_expert_intermediate_size"}, 0, kMaxFfn) > 0)
       set("shared_expert_gate", "true");
+    copy("shared_expert_ffn", {"moe_shared_expert_intermediate_size"}, 0, kMaxFfn);
+    return true;
+  }
 
+  void place_experts() {
+    const std::vector<bool> sparse = moe_layers();
+    const auto first_sparse = std::find(sparse.begin(), sparse.end(), true);
+    if (first_sparse == sparse.end() || !experts()) return;
     const int first = static_cast<int>(first_sparse - sparse.begin());
     for (int every = 1; every <= first + 1; ++every) {
       if (sparse != by_layer([&](int layer) { return layer >= first && (layer + 1) % every == 0; })) continue;
@@ -161,6 +192,11 @@ class HfTranslator {
 
   [[nodiscard]] std::vector<bool> moe_layers() const {
     if (config_.value("moe_layers") != nullptr) return listed("moe_layers");
+    if (config_.value({"num_experts", "num_local_experts", "n_routed_experts"}) == nullptr) return by_layer([](int) { return false; });
+    if (const Node* types = config_.value("mlp_layer_types"))
+      return per_layer(*types, [](const Node& type) { return type.as_one_of({"dense", "sparse"}) == 1; });
+    if (const Node* flags = config_.value("moe_layer_freq"); flags != nullptr && flags->kind == Node::Kind::kList)
+      return per_layer(*flags, [](const Node& flag) { return flag.as_bool(); });
     const std::vector<bool> dense = listed("mlp_only_layers");
     const int first = number("first_k_dense_replace", 0, 0);
     const int step = number(
@@ -241,6 +277,7 @@ class HfTranslator {
   HfConfig config_;
   Node keys_;
   int layers_ = 0;
+  int hidden_ = 0;
 };
 
 }  // namespace

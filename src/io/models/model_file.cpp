@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "io/models/layer_kinds.hpp"
 #include "io/models/recipe.hpp"
 #include "meshplan/input/limits.hpp"
 
@@ -14,6 +15,7 @@ namespace meshplan {
 namespace {
 
 constexpr int kMaxNormsPerLayer = 8;
+constexpr int kMaxResidualStreams = 16;
 constexpr int kMaxPositions = 1 << 30;
 
 constexpr std::array kModelKeys{"name",
@@ -59,7 +61,8 @@ constexpr std::array kModelKeys{"name",
                                 "mtp_layers",
                                 "recipe",
                                 "seq_len",
-                                "global_batch"};
+                                "global_batch", "layer_kinds", "layer_pattern", "mtp_kind", "mtp_shares_layer", "residual_streams",
+ "per_layer_input", "per_layer_vocab", "vision", "caveat"};
 
 class ModelReader {
  public:
@@ -73,7 +76,10 @@ class ModelReader {
     read_outline();
     read_attention();
     read_window();
+    read_layer_kinds(document_, model_);
     read_experts();
+    settle_layer_kinds(document_, model_);
+    if (has("vision")) model_.vision = read_vision_tower(*document_.find("vision"), model_.hidden);
     model_.recipe = read_model_recipe(document_.find("recipe"), model_.gated);
     return std::move(model_);
   }
@@ -98,6 +104,11 @@ class ModelReader {
     model_.output_bias = flag("output_bias", bias);
     model_.mlp_bias = flag("mlp_bias", bias);
     model_.mtp_layers = amount("mtp_layers", kMaxMtpLayers);
+    model_.mtp_shares_layer = flag("mtp_shares_layer", false);
+    model_.residual_streams = size_or("residual_streams", kMaxResidualStreams, 1);
+    model_.per_layer_input = amount("per_layer_input", kMaxHeadDim);
+    model_.per_layer_vocab = size_or("per_layer_vocab", kMaxVocab, model_.vocab);
+    model_.caveat = text("caveat", "");
     model_.seq_len = size_or("seq_len", kMaxSeqLen, 0);
     model_.global_batch = size_or("global_batch", kMaxGlobalBatch, 0);
   }
@@ -156,7 +167,7 @@ class ModelReader {
       refuse_without("experts",
                      {"top_k", "expert_ffn", "shared_expert_ffn", "shared_expert_gate", "dense_layers",
                       "moe_every", "moe_layers", "expert_groups", "groups_per_token"});
-      model_.ffn = size("ffn", kMaxFfn);
+      model_.ffn = has("layer_kinds") ? amount("ffn", kMaxFfn) : size("ffn", kMaxFfn);
       return;
     }
     model_.top_k = size("top_k", kMaxExperts);
@@ -170,6 +181,11 @@ class ModelReader {
     model_.shared_expert_ffn = amount("shared_expert_ffn", kMaxFfn);
     if (model_.shared_expert_ffn == 0) refuse_without("shared_expert_ffn", {"shared_expert_gate"});
     model_.shared_expert_gate = flag("shared_expert_gate", false);
+    if (has("layer_kinds")) {
+      if (std::ranges::count(model_.moe_layers, true) == 0) fail_at("experts", "no layer in layer_pattern has experts");
+      model_.ffn = size_or("ffn", kMaxFfn, model_.expert_ffn);
+      return;
+    }
     model_.dense_layers = amount("dense_layers", kMaxLayers);
     model_.moe_every = size_or("moe_every", kMaxLayers, 1);
     model_.moe_layers = listed_layers("moe_layers", {"dense_layers", "moe_every"});

@@ -49,7 +49,7 @@ Node recipe_of(const HfConfig& config) {
   for (const auto& [from, to] : {std::pair{"rms_norm_eps", "norm_epsilon"},
                                  {"layer_norm_eps", "norm_epsilon"},
                                  {"layer_norm_epsilon", "norm_epsilon"},
-                                 {"norm_eps", "norm_epsilon"},
+                                 {"norm_eps", "norm_epsilon"}, {"layernorm_epsilon", "norm_epsilon"},
                                  {"rope_theta", "rope_base"},
                                  {"rotary_emb_base", "rope_base"},
                                  {"partial_rotary_factor", "rope_share"},

@@ -115,6 +115,7 @@ class JobReader {
                        "no model is given: set model (--model llama70b); 'plan list' names them");
     }
     job.model = descriptors.model(*model);
+    if (!job.model.caveat.empty()) resolved_.notes.push_back(job.model.caveat);
     if (const Node* layers = settings_->find("mtp_layers")) {
       job.model.mtp_layers = layers->as_int(0, kMaxMtpLayers);
       job.sets_mtp_layers = true;
@@ -143,7 +144,7 @@ class JobReader {
     const Model& model = job.model;
     job.gpus = read_gpus(*settings_, job.cluster);
     if (const Node* length = given("seq_len")) {
-      job.seq_len = length->as_int(1, kMaxSeqLen);
+      job.seq_len = read_large_count(*length, kMaxSeqLen);
     } else if (job.options.lora) {
       job.seq_len =
           std::min(kDefaultTuningSeqLen, model.max_positions > 0 ? model.max_positions : kMaxSeqLen);
@@ -157,11 +158,9 @@ class JobReader {
           fmt::format("Sequences of {} tokens are longer than the model's {} positions.",
                       format_integer(job.seq_len), format_integer(model.max_positions)));
     }
-    if (const Node* batch = given("global_batch")) {
-      job.global_batch = batch->as_int(1, kMaxGlobalBatch);
-    } else {
-      set_default_batch(resolved_, read_pins(*settings_));
-    }
+    if (read_batch(*settings_, resolved_)) return;
+    resolved_.defaulted.emplace_back("global_batch");
+    set_default_batch(resolved_, read_pins(*settings_));
   }
 
   void read_recipe() {

@@ -25,11 +25,15 @@ const std::vector<SettingKey>& job_keys() {
       {"calibration", kText, "A profile written by 'plan calibrate'"},
       {"seq_len", kInteger, "Tokens per sequence (default: 8192, or the model's maximum if less)"},
       {"global_batch", kInteger, "Sequences per step (default: 4 Mi tokens, up to 16 Mi on large clusters)"},
+      {"batch_tokens", kText, "Tokens per step, as 4M, in place of the number of sequences"},
       choice_key<Packing>(
           "packing",
           "Attention spans the sequence (none, the default) or each document (masked); or one "
           "document is padded to the sequence"),
       {"doc_len", kInteger, "Mean tokens in a document (default: a quarter of the sequence)"},
+      {"images_per_sample", kInteger, "Images in each sequence; without any, the vision tower is not loaded"},
+      {"image_size", kInteger, "Pixels along an image's side (default: the tower's usual size)"},
+      {"train_vision", kSwitch, "Train the vision tower too; it is frozen by default, and its projector is not"},
       {"mtp_layers", kInteger, "Multi-token prediction layers to train (default: the model's own)"},
       choice_key<Precision>("precision", "Number format (default: bf16, or fp16 on a GPU without it)"),
       {"grad_precision", kText, "Format in which gradients are summed", {"fp32", "bf16", "fp16"}},

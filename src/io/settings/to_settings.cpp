@@ -58,6 +58,11 @@ Node to_settings(const Job& job) {
     put_setting(settings, "packing", job.data.packing);
     put_setting(settings, "doc_len", job.data.doc_len);
   }
+  if (job.data.images_per_sample > 0) {
+    put_setting(settings, "images_per_sample", job.data.images_per_sample);
+    put_setting(settings, "image_size", job.data.image_size);
+    put_setting(settings, "train_vision", job.data.train_vision);
+  }
   if (job.sets_mtp_layers) put_setting(settings, "mtp_layers", job.model.mtp_layers);
   if (job.options.optimizer != Optimizer::kAdam) put_setting(settings, "optimizer", job.options.optimizer);
   put_setting(settings, "precision", job.precision);

@@ -85,6 +85,8 @@ StackRules read_stack_rules(const Node& map) {
   }
   // Files written before it existed did not mean to offer it.
   if (map.find("offload") == nullptr) rules.lacks |= trait(Offload::kParameters);
+  // The two differ only in how far they warm up.
+  if ((rules.lacks & trait(Schedule::kZeroBubble)) == 0) rules.lacks &= ~trait(Schedule::kZeroBubble2p);
   if (const Node* split = fields.optional("stage_split")) rules.stage_split = split->as<StageSplit>();
   if (const Node* list = fields.optional("combinations")) {
     for (const Node& item : list->as_list()) rules.combinations.push_back(read_combination(item));

@@ -6,6 +6,7 @@
 
 #include "core/refusal.hpp"
 #include "meshplan/core/arithmetic.hpp"
+#include "meshplan/input/limits.hpp"
 #include "mlp.hpp"
 #include "ops/sublayer.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 
 // Softmax, top-k, the balancing loss and the token counts are many small kernels on the router's scores.
 constexpr int kRoutingKernels = 16;
+constexpr int kOwnNorms = 4;
 
 void add_router(BlockBuilder& block) {
   const Model& model = block.model;
@@ -36,8 +38,7 @@ void add_router(BlockBuilder& block) {
 
 // Copies tokens into expert order, or sums them back. Fused experts leave that to the dispatcher's own kernel,
 // which needs no index or padding kernels around it.
-Operation& add_permutation(BlockBuilder& block, std::string_view name, double from_rows, double to_rows) {
-  const Bytes moved = block.tensor(from_rows + to_rows, block.model.hidden);
+Operation& add_permutation(BlockBuilder& block, std::string_view name, Bytes moved) {
   Operation& operation = block.add(
       name, MemoryPass{moved, moved,
                        block.job.fused_experts ? MemoryPass::Class::kCopy : MemoryPass::Class::kPermutation});
@@ -56,8 +57,8 @@ double busiest_share(const BlockBuilder& block) {
 
 // Megatron's TEGroupedMLP (moe/experts.py) copies the tokens to pad each expert's to a quantised GEMM's multiple,
 // and back. It adds the output's bias times the router's weight in FP32, by four operators an expert.
-void add_grouped_linear_passes(BlockBuilder& block, double rows) {
-  const Bytes size = block.tensor(rows, block.model.hidden);
+void add_grouped_linear_passes(BlockBuilder& block, double rows, int width) {
+  const Bytes size = block.tensor(rows, width);
   if (is_quantised(block.job.precision))
     block.add("pad and unpad", MemoryPass{4 * size, 4 * size, MemoryPass::Class::kCopy, 2}).launches.modules = 2;
   if (!block.model.mlp_bias) return;
@@ -84,7 +85,7 @@ void fuse_experts(BlockBuilder& block, std::size_t first) {
 }
 
 // The busiest rank sets the pace, so its share of the tokens is the one described.
-void add_routed_experts(BlockBuilder& block) {
+void add_routed_experts(BlockBuilder& block, int width) {
   const Model& model = block.model;
   const Layout& layout = block.layout;
   const std::size_t first = block.operations.size();
@@ -97,36 +98,38 @@ void add_routed_experts(BlockBuilder& block) {
   // delivers a token once to a rank, however many of its experts want it.
   const bool sorts = all_to_all && experts > 1 && layout.ep * layout.etp > 1;
   const double delivered = block.own_tokens * imbalance * layout.ep * (1 - std::pow(1 - 1.0 / layout.ep, model.top_k));
-  const ExpertExchange exchange{block.own_tokens * imbalance, block.tensor(1, model.hidden)};
-  const Bytes shared_over_etp = block.tensor(received, model.hidden);
+  const ExpertExchange exchange{block.own_tokens * imbalance, block.tensor(1, width)};
+  const Bytes shared_over_etp = block.tensor(received, width);
+  const auto permute = [&](std::string_view name, double rows) { add_permutation(block, name, block.tensor(rows, width)); };
 
-  if (all_to_all) add_permutation(block, "permute", block.own_tokens, sent);
+  if (all_to_all) permute("permute", block.own_tokens + sent);
   block.add("dispatch", ExpertExchange{exchange.tokens, exchange.token_size, !block.job.fused_experts});
   if (layout.etp > 1) {
     block.add("gather expert inputs", Exchange{Collective::kAllGather, etp_group(layout), shared_over_etp});
   }
-  if (sorts) add_permutation(block, "sort by expert", received, received);
-  if (!all_to_all) add_permutation(block, "permute", delivered, received);
-  block.operations.back().kept.for_weight = block.linear_input(received, model.hidden);
+  if (sorts) permute("sort by expert", received + received);
+  if (!all_to_all) permute("permute", delivered + received);
+  block.operations.back().kept.for_weight = block.linear_input(received, width);
 
   const std::size_t first_of_mlp = block.operations.size();
   add_feed_forward(block, {.name = "expert up projection",
                            .tokens = received / static_cast<double>(experts),
+                           .in = width,
                            .out = ceil_div(model.expert_ffn, layout.etp),
                            .experts = experts});
   if (block.job.fused_experts) {
     fuse_experts(block, first_of_mlp);
   } else if (block.runtime.grouped_linear) {
-    add_grouped_linear_passes(block, received);
+    add_grouped_linear_passes(block, received, width);
   }
 
-  if (!all_to_all) add_permutation(block, "unpermute", received, delivered);
-  if (sorts) add_permutation(block, "sort by sender", received, received);
+  if (!all_to_all) permute("unpermute", received + delivered);
+  if (sorts) permute("sort by sender", received + received);
   if (layout.etp > 1) {
     block.add("sum expert outputs", Exchange{Collective::kReduceScatter, etp_group(layout), shared_over_etp});
   }
-  block.add("combine", exchange).scratch = 2 * block.tensor(sent, model.hidden);
-  if (all_to_all) add_permutation(block, "unpermute", sent, block.own_tokens);
+  block.add("combine", exchange).scratch = 2 * block.tensor(sent, width);
+  if (all_to_all) permute("unpermute", sent + block.own_tokens);
 
   // A different rank is the busiest in each layer, so what a rank keeps over all layers is nearer the mean.
   if (block.job.routing == Routing::kBalanced) return;
@@ -137,23 +140,38 @@ void add_routed_experts(BlockBuilder& block) {
   }
 }
 
-void add_experts(BlockBuilder& block, const Sublayer& /*own*/) {
+// Latent experts (Nemotron 3) work on a narrower projection of the tokens, which is also all that travels. Gemma 4
+// normalises the router's and the experts' inputs and both outputs, and scales each expert.
+void add_experts(BlockBuilder& block, const Sublayer& own) {
+  const Model& model = block.model;
+  const int latent = own.size("latent", 0);
+  const auto project = [&](std::string_view name, int in, int out) -> Operation& {
+    return block.linear({.name = name, .tokens = block.own_tokens, .in = in, .out = out, .bias = model.mlp_bias});
+  };
   const std::size_t first = block.operations.size();
   add_router(block);
-  if (block.model.shared_expert_ffn > 0) add_mlp(block, block.model.shared_expert_ffn);
-  const std::size_t first_routed = block.operations.size();
-  add_routed_experts(block);
-  for (std::size_t i = first; i < block.operations.size(); ++i) {
-    block.operations[i].in_expert_block = true;
-    block.operations[i].routed = i >= first_routed;
+  if (own.size("own_norms", 0) != 0) {
+    block.operations.back().weights.other = model.experts;
+    for (int i = 0; i < kOwnNorms; ++i) block.norm("expert norm", model.hidden).kept = {.for_input = block.hidden_states()};
   }
+  if (const int shared = own.size("shared_ffn", model.shared_expert_ffn); shared > 0) add_mlp(block, shared);
+  if (latent > 0) project("latent down projection", model.hidden, latent);
+  const std::size_t first_routed = block.operations.size();
+  add_routed_experts(block, latent > 0 ? latent : model.hidden);
+  for (Operation& operation : std::span(block.operations).subspan(first_routed)) operation.routed = true;
+  if (latent > 0) project("latent up projection", latent, model.hidden).kept.for_weight = block.linear_input(block.own_tokens, latent);
+  for (Operation& operation : std::span(block.operations).subspan(first)) operation.in_expert_block = true;
 }
 
-ParameterCount expert_parameters(const Model& model, const Sublayer& /*own*/) {
-  const std::int64_t each = mlp_weights(model, model.expert_ffn);
-  return {.all = linear_weights(model.hidden, model.experts, model.mlp_bias) + model.experts * each +
-                 mlp_weights(model, model.shared_expert_ffn) + (model.shared_expert_gate ? model.hidden : 0),
-          .idle = (model.experts - model.top_k) * each};
+ParameterCount expert_parameters(const Model& model, const Sublayer& own) {
+  const int latent = own.size("latent", 0);
+  const std::int64_t each = mlp_weights(model, latent > 0 ? latent : model.hidden, model.expert_ffn);
+  std::int64_t others = linear_weights(model.hidden, model.experts, model.mlp_bias) +
+                        mlp_weights(model, model.hidden, own.size("shared_ffn", model.shared_expert_ffn)) +
+                        (model.shared_expert_gate ? model.hidden : 0);
+  if (latent > 0) others += linear_weights(model.hidden, latent, model.mlp_bias) + linear_weights(latent, model.hidden, model.mlp_bias);
+  if (own.size("own_norms", 0) != 0) others += kOwnNorms * norm_weights(model, model.hidden) + model.experts;
+  return {.all = others + model.experts * each, .idle = (model.experts - model.top_k) * each};
 }
 
 bool experts_divide(const Model& model, const Sublayer& /*own*/, const Layout& layout, std::string* why) {
@@ -166,6 +184,7 @@ bool experts_divide(const Model& model, const Sublayer& /*own*/, const Layout& l
 }  // namespace
 
 extern const SublayerKind kExperts{.name = "experts",
+ .keys = {{"latent", 0, kMaxHidden}, {"shared_ffn", 0, kMaxFfn}, {"own_norms", 0, 1}},
                                    .parameters = expert_parameters,
                                    .divides = experts_divide,
                                    .add_operations = add_experts,

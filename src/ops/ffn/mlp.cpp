@@ -9,10 +9,9 @@
 
 namespace meshplan::ops {
 
-std::int64_t mlp_weights(const Model& model, std::int64_t width) {
+std::int64_t mlp_weights(const Model& model, std::int64_t in, std::int64_t width) {
   if (width == 0) return 0;
-  return (model.gated ? 2 : 1) * linear_weights(model.hidden, width, model.mlp_bias) +
-         linear_weights(width, model.hidden, model.mlp_bias);
+  return (model.gated ? 2 : 1) * linear_weights(in, width, model.mlp_bias) + linear_weights(width, in, model.mlp_bias);
 }
 
 void add_feed_forward(BlockBuilder& block, Linear up) {
@@ -23,7 +22,6 @@ void add_feed_forward(BlockBuilder& block, Linear up) {
   const Bytes size = block.tensor(rows, width);
   const int inputs = model.gated ? 2 : 1;
 
-  up.in = model.hidden;
   up.bias = model.mlp_bias;
   if (model.gated && !block.runtime.fused_projections) {
     Linear gate = up;
@@ -45,7 +43,7 @@ void add_feed_forward(BlockBuilder& block, Linear up) {
   block.linear({.name = expert ? "expert down projection" : "down projection",
                 .tokens = up.tokens,
                 .in = width,
-                .out = model.hidden,
+                .out = up.in,
                 .split = expert ? Split::kNone : Split::kRows,
                 .experts = up.experts,
                 .bias = model.mlp_bias});
@@ -54,7 +52,8 @@ void add_feed_forward(BlockBuilder& block, Linear up) {
 void add_mlp(BlockBuilder& block, int width) {
   add_feed_forward(block, {.name = "up projection",
                            .tokens = block.tokens,
-                           .out = ceil_div(width, block.layout.tp),
+                           .in = block.model.hidden,
+.out = ceil_div(width, block.layout.tp),
                            .split = Split::kColumns});
 }
 
@@ -63,7 +62,7 @@ extern const SublayerKind kMlp{
     .keys = {{"ffn", 1, kMaxFfn}},
     .parameters =
         [](const Model& model, const Sublayer& own) {
-          return ParameterCount{mlp_weights(model, own.size("ffn", model.ffn))};
+          return ParameterCount{mlp_weights(model, model.hidden, own.size("ffn", model.ffn))};
         },
     // Whether an uneven share will do is the stack's to say.
     .divides = [](const Model&, const Sublayer&, const Layout&, std::string*) { return true; },

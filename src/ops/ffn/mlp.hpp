@@ -5,7 +5,7 @@
 
 namespace meshplan::ops {
 
-std::int64_t mlp_weights(const Model& model, std::int64_t width);
+std::int64_t mlp_weights(const Model& model, std::int64_t in, std::int64_t width);
 
 // `up` says how many tokens and experts there are, and how wide the rank's share of the MLP is.
 void add_feed_forward(BlockBuilder& block, Linear up);

@@ -6,6 +6,7 @@
 #include "explain.hpp"
 #include "meshplan/simulate/play.hpp"
 #include "stages.hpp"
+#include "train/schedules/kinds.hpp"
 
 namespace meshplan {
 namespace {
@@ -52,6 +53,13 @@ void split_time(Estimate& result, const Stages& stages) {
   result.time[Part::kDp] += flushed - playback.makespan;
   const auto slowest = std::ranges::max_element(pipeline.ranks, {}, &Rank::update) - pipeline.ranks.begin();
   result.time.add(stages.ranks[static_cast<std::size_t>(slowest)].work.update);
+  // What one step's end shares with the next one's start is no bubble.
+  if (is_staggered(shape_of(pipeline))) {
+    const Seconds shared = result.time.total() - result.step_time;
+    const Seconds of_bubble = std::min(shared, result.time[Part::kBubble]);
+    result.time[Part::kBubble] -= of_bubble;
+    result.time[Part::kPp] -= shared - of_bubble;
+  }
 }
 
 FlopsPerSecond dense_peak(const Gpu& gpu) {
@@ -63,8 +71,10 @@ FlopsPerSecond dense_peak(const Gpu& gpu) {
 Seconds step_time(const Pipeline& pipeline, const Playback& playback) {
   Seconds flushed;
   Seconds update;
+  Seconds start;  // of a rank's own step
   for (std::size_t r = 0; r < pipeline.ranks.size(); ++r) {
-    flushed = std::max(flushed, playback.finish[r] + pipeline.ranks[r].flush);
+    flushed = std::max(flushed, playback.finish[r] + pipeline.ranks[r].flush - start);
+    if (is_staggered(shape_of(pipeline))) start += pipeline.chunks[r].forward + pipeline.chunks[r].send;
     update = std::max(update, pipeline.ranks[r].update);
   }
   return flushed + update;

@@ -3,6 +3,7 @@
 #include "meshplan/core/format.hpp"
 #include "meshplan/report/catalog_view.hpp"
 #include "meshplan/report/text.hpp"
+#include "ops/blocks.hpp"
 
 namespace meshplan {
 namespace {
@@ -32,6 +33,17 @@ std::string attention_text(const Model& model) {
   return text;
 }
 
+std::string sizes_text(const LayerKind& layer) {
+  std::vector<std::string> words;
+  for (const Sublayer* part : {&layer.mixer, &layer.feed_forward}) {
+    if (part->exists()) words.push_back(part->kind);
+    for (const auto& [key, size] : part->sizes) {
+      if (size > 0) words.push_back(fmt::format("{} {}", key, size));
+    }
+  }
+  return fmt::format("{}", fmt::join(words, ", "));
+}
+
 void add_spec(Report& report, const Model& model) {
   const int moe_layers = layers_where(model, &Model::is_moe_layer);
   report.fact({"Parameters", exact_count(parameters(model))});
@@ -40,8 +52,13 @@ void add_spec(Report& report, const Model& model) {
       {"Layers",
        fmt::format("{} of width {}, {}", model.layers, format_integer(model.hidden), name_of(model.norm)),
        model.mtp_layers > 0 ? fmt::format("and {} for multi-token prediction", model.mtp_layers) : ""});
+  const ops::BlockRow row(model);
+  for (std::size_t kind = 0; !model.palette.empty() && kind < row.size(); ++kind) {
+    if (row.is_layer(kind))
+      report.fact({"", fmt::format("{} × {}", row.all()[kind], row[kind].layer.name), sizes_text(row[kind].layer)});
+  }
   report.fact({"Attention", attention_text(model)});
-  if (moe_layers < model.layers) {
+  if (moe_layers < model.layers && model.palette.empty()) {
     report.fact(
         {"MLP", fmt::format("{} wide, {}, in {}", format_integer(model.ffn), model.gated ? "gated" : "plain",
                             counted(model.layers - moe_layers, "layer"))});
@@ -58,6 +75,11 @@ void add_spec(Report& report, const Model& model) {
                                          model.tied_embeddings ? "tied" : "untied")});
   report.fact({"Positions", std::string(name_of(model.position)),
                model.max_positions > 0 ? "up to " + format_integer(model.max_positions) : ""});
+  if (model.vision.exists()) {
+    report.fact({"Vision tower", exact_count(vision_parameters(model)),
+                 fmt::format("{} of width {}", counted(model.vision.layers, "layer"), format_integer(model.vision.hidden))});
+  }
+  if (!model.caveat.empty()) report.fact({"Note", model.caveat, "", Tone::kWarning});
 }
 
 void add_spec(Report& report, const Gpu& gpu) {

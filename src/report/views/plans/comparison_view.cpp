@@ -21,9 +21,13 @@ struct Dimension {
 
 std::vector<Dimension> dimensions_that_vary(const std::vector<SearchAnswer>& answers) {
   std::vector<Dimension> dimensions{
+      {{"Model"}, [](const Job& job) { return job.model.name; }},
+      {{"Stack"}, [](const Job& job) { return job.stack.name; }},
+      {{"Tuning"}, [](const Job& job) { return std::string(!job.options.lora ? "full" : job.options.weights == WeightFormat::kNf4 ? "qlora" : "lora"); }},
       {{"Cluster"}, [](const Job& job) { return job.cluster.name; }},
       {{"GPUs", Align::kRight}, [](const Job& job) { return format_integer(job.gpus); }},
       {{"Precision"}, [](const Job& job) { return std::string(name_of(job.precision)); }},
+      {{"Length", Align::kRight}, [](const Job& job) { return format_integer(job.seq_len); }},
       {{"Batch", Align::kRight}, [](const Job& job) { return format_integer(job.global_batch); }}};
   std::erase_if(dimensions, [&](const Dimension& dimension) {
     return std::all_of(answers.begin(), answers.end(), [&](const SearchAnswer& answer) {
@@ -36,8 +40,9 @@ std::vector<Dimension> dimensions_that_vary(const std::vector<SearchAnswer>& ans
 std::string label_of(const Job& job, const std::vector<Dimension>& dimensions) {
   std::vector<std::string> words;
   for (const Dimension& dimension : dimensions) {
-    if (dimension.column.title == "Batch") continue;
-    words.push_back(dimension.value(job) + (dimension.column.title == "GPUs" ? " GPUs" : ""));
+    const std::string& title = dimension.column.title;
+    if (title == "Batch" && dimensions.size() > 1) continue;
+    words.push_back(dimension.value(job) + (title == "GPUs" ? " GPUs" : title == "Length" ? " tokens" : title == "Batch" ? " sequences" : ""));
   }
   return fmt::format("{}", fmt::join(words, ", "));
 }
@@ -49,8 +54,8 @@ std::string common_part(const std::string& label, const Job& first,
     return std::any_of(dimensions.begin(), dimensions.end(),
                        [&](const Dimension& dimension) { return dimension.column.title == title; });
   };
-  if (label == "Stack") return first.stack.name;
-  if (label == "Batch") return "sequences of " + counted(first.seq_len, "token");
+  if (label == "Stack" && !varies("Stack")) return first.stack.name;
+  if (label == "Batch" && !varies("Length")) return "sequences of " + counted(first.seq_len, "token");
   if (label == "Cluster" && !varies("Cluster")) return first.cluster.name;
   if (label == "Cluster" && !varies("GPUs")) return counted(first.gpus, "GPU") + " of each";
   return "";

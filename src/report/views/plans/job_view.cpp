@@ -10,6 +10,7 @@
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/report/text.hpp"
 #include "ops/blocks.hpp"
+#include "ops/ends/vision.hpp"
 #include "ops/state.hpp"
 
 namespace meshplan {
@@ -104,6 +105,16 @@ Fact documents_fact(const ResolvedJob& resolved) {
           defaults_among(resolved, {{"packing", "packing"}, {"doc_len", "document length"}})};
 }
 
+Fact images_fact(const ResolvedJob& resolved) {
+  const TrainingData& data = resolved.job.data;
+  const Model& model = resolved.job.model;
+  return {"Images",
+          fmt::format("{} a sequence, of {} pixels and {} each; the tower's {} parameters are {}", data.images_per_sample,
+                      data.image_size, counted(ops::image_tokens(model.vision, data.image_size), "token"),
+                      format_count(static_cast<double>(vision_parameters(model))), data.train_vision ? "trained" : "frozen"),
+          defaults_among(resolved, {{"image_size", "size"}})};
+}
+
 Fact routing_fact(const Job& job) {
   if (job.routing == Routing::kNatural)
     return {"Routing", "natural, so every layer waits for its busiest expert rank"};
@@ -130,6 +141,7 @@ Report job_report(const ResolvedJob& resolved) {
   if (job.options.lora) report.fact(adapters_fact(resolved, *job.options.lora));
   report.fact(batch_fact(resolved));
   if (job.data.packing != Packing::kNone) report.fact(documents_fact(resolved));
+  if (job.data.images_per_sample > 0) report.fact(images_fact(resolved));
   if (job.model.has_experts()) report.fact(routing_fact(job));
   report.fact(calibration_fact(resolved));
   for (const std::string& note : resolved.notes) report.fact({"Note", note, "", Tone::kWarning});
