@@ -12,4 +12,4 @@ gated: false
 tied_embeddings: true
 norm: layernorm
 bias: true
-recipe: {norm_epsilon: 1e-5}
+recipe: {norm_epsilon: 1e-5, drops_out: true}

@@ -2,6 +2,7 @@ name: hf-trainer
 title: Hugging Face Transformers' Trainer, with PEFT
 aliases: [huggingface, transformers]
 source: https://github.com/huggingface/transformers (trainer.py, training_args.py); huggingface/peft; huggingface/accelerate
+framework: trl
 builds_mtp_layers: false
 
 defaults:
@@ -15,6 +16,7 @@ defaults:
 
 rules:
   degrees: []
+  sharding: [none, zero2, zero3]  # DDP, and FSDP without and with resharding
   recompute: [none, full]
   offload: [none, optimizer, parameters]
   dispatcher: [alltoall]
@@ -29,6 +31,7 @@ runtime:
   transformers_modules: true
   casts_weights: true
   recompute_stops_early: true
+  offloads_parameters: true
   dispatch_sync: 0 us   # the experts' grouped GEMM reads its token counts on the GPU
   routing_launches: 20  # counted in integrations/moe.py
   launch_time: 16.8 us

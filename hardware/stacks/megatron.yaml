@@ -35,7 +35,7 @@ rules:
     - {when: partial_recompute, needs: recompute full}
     - {when: [experts, cuda_graphs], excludes: recompute full}
     - {excludes: optimizer adam-8bit/adam-8bit-paged/adafactor}
-    - {when: optimizer muon, excludes: [offload optimizer, half_moments]}
+    - {when: optimizer muon, excludes: [offload optimizer, half_moments, sharding zero2, sharding zero3]}
     - {when: lora, excludes: weights nf4/int4}
     - {when: half_moments, excludes: sharding none}
     - {when: offload optimizer, excludes: sharding none}

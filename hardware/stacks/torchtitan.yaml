@@ -11,6 +11,7 @@ defaults:
   attention: flash
   loss: fused
   dropout: 0
+  compile: true
   sharding: zero3
   sequence_parallel: true
   dp_overlap: true
@@ -41,6 +42,13 @@ rules:
     - {when: [cp, cp_comm allgather], needs: whole_attention_blocks, because: FlexAttention is split by blocks}
     - {excludes: ep_below_tp, because: TP ranks hold different experts}
     - {when: [cp, cp_comm a2a], excludes: attention_sinks, because: the sinks are not split with the heads}
+
+# Without torch.compile every operator is a kernel, and under TP each goes through DTensor's dispatch in Python.
+uncompiled:
+  fused_activation: false
+  pass_traffic: 2.8    # as on fsdp-eager
+  launch_time: 140 us  # as on the other eager stacks
+  routing_traffic: 7   # assumed: the permutation also gathers, scales and scatters in FP32
 
 runtime:
   selective: matmuls

@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <map>
@@ -121,7 +122,25 @@ std::filesystem::path link_target(std::filesystem::path path) {
   return path;
 }
 
+// An interrupt waits until the draft has been renamed or removed.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&held, number);
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 void replace_file(const std::string& path, std::string_view text, const struct stat* old) {
+  const HeldSignals held;
   const std::filesystem::path target = link_target(path);
   const std::filesystem::path draft = target.parent_path() / fmt::format(".meshplan-{}.tmp", ::gettid());
   ::unlink(draft.c_str());  // left by a killed process that had our number
@@ -167,6 +186,16 @@ class DiskFiles : public FileSource {
  public:
   [[nodiscard]] std::string read(const std::string& path, std::size_t limit) const override {
     return read_bytes(path, limit);
+  }
+  void read_blocks(const std::string& path, const std::function<void(std::string_view)>& take) const override {
+    constexpr std::size_t kLongestPipe = std::size_t{1} << 30;
+    if (!is_file(path)) return take(read_bytes(path, kLongestPipe));
+    const OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    std::array<char, 1 << 16> block;
+    while (const ssize_t count = file.is_open() ? ::read(file.get(), block.data(), block.size()) : -1) {
+      if (count < 0 && errno != EINTR) fail_on_file(path, "read", errno);
+      if (count > 0) take({block.data(), static_cast<std::size_t>(count)});
+    }
   }
   void write(const std::string& path, std::string_view bytes) override { write_bytes(path, bytes); }
 

@@ -2,7 +2,9 @@
 // passes another.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -24,6 +26,11 @@ class FileSource {
   // These two throw InputError; `read` does also for more than `limit` bytes.
   [[nodiscard]] virtual std::string read(const std::string& path, std::size_t limit) const = 0;
   virtual void write(const std::string& path, std::string_view bytes) = 0;
+
+  // Hands over a file of any length in pieces.
+  virtual void read_blocks(const std::string& path, const std::function<void(std::string_view)>& take) const {
+    take(read(path, SIZE_MAX));
+  }
 
   // Links are followed. Type::not_found if there is nothing, and Type::none if `error` kept it from looking.
   [[nodiscard]] virtual Type type(const std::string& path, std::error_code& error) const = 0;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "meshplan/launch/framework.hpp"
+#include "meshplan/launch/training_log.hpp"
 #include "meshplan/layout/settings.hpp"
 
 namespace meshplan {
@@ -41,6 +42,9 @@ struct LaunchInput {
   std::string log_text;
   Node settings;        // the user's job and layout flags, which win over the script
   Variables variables;  // of the script's environment; "1", "2", ... are its arguments
+
+  // Of a log too long to hold: what it says. Its text is then only the start of its last attempt.
+  std::optional<TrainingLog> log{};
 };
 
 struct Launch {
@@ -52,6 +56,8 @@ struct Launch {
   std::vector<std::string> flags;  // those that it has, as it spells them
   bool older_release = false;      // than the one that exports target, with other rules and flags
   std::string compile_flag;        // that would turn torchtitan's compiler on; empty if it is on
+  std::string tool{};              // such as "Axolotl", where the launch is not in the framework's own words
+  bool is_wrapped = false;         // by a tool, whose rules and flags are not the framework's
 };
 
 // Throws InputError if the text holds no launch, or too little of one.

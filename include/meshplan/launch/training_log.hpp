@@ -1,4 +1,4 @@
-// What a log of Megatron, torchtitan, DeepSpeed or the Hugging Face Trainer says of a running job.
+// What a log of Megatron, torchtitan, NeMo, nanotron, DeepSpeed or the Hugging Face Trainer says of a running job.
 #pragma once
 
 #include <cstdint>
@@ -30,6 +30,8 @@ struct TrainingLog {
   Bytes peak_reserved;
   std::optional<Location> out_of_memory;
   int allocation_retries = 0;
+  int attempts = 1;   // runs and restarts in the file; all else here is of the last
+  std::string gpu{};  // as the driver names it, if the log does
 };
 
 TrainingLog read_training_log(std::string_view text, const std::string& path);

@@ -1,6 +1,7 @@
 // The training software, as data: the layouts it accepts, its defaults, and how it runs them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct Stack {
   std::vector<ValidatedRuns> validated;  // empty: no measured run has checked it
   std::string release;                   // of the framework: "0.21.0"; empty for whichever is current
   bool builds_mtp_layers = true;         // false: it trains a model without its multi-token prediction
+  std::optional<Runtime> uncompiled{};   // its runtime with `compile` off, where it compiles by default
 };
 
 Stack load_stack(const Catalog& catalog, const Node& reference);

@@ -67,6 +67,7 @@ struct ModelRecipe {
   Router router = Router::kSoftmax;
   double router_scale = 1;
   std::string also;  // in words, what the model has beyond all these keys
+  bool drops_out = false;  // it is published with dropout, which a job then has by default
 };
 
 // A transformer that turns an image's patches into tokens for the language model.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/planning.hpp"
-#include "meshplan/input/files.hpp"
+#include "launch/diagnose/scan.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/launch/export.hpp"
 #include "meshplan/report/diagnosis_view.hpp"
@@ -11,17 +11,17 @@
 namespace meshplan::api {
 namespace {
 
-constexpr std::size_t kMaxLogBytes = std::size_t{1} << 30;
 constexpr double kShareToFree = 0.15;
 constexpr double kGainWorthALayout = 0.01;  // over the best single change
 
 LaunchInput launch_input(const Invocation& call) {
-  LaunchInput input{.path = call.operands.front(),
-                    .text = read_text(call.operands.front(), kMaxLogBytes),
-                    .settings = call.settings};
+  ScannedFile script = scan_file(call.operands.front());
+  LaunchInput input{.path = call.operands.front(), .text = std::move(script.text), .settings = call.settings, .log = script.long_log};
   if (const auto path = call.text("log")) {
+    ScannedFile log = scan_file(*path);
     input.log_path = *path;
-    input.log_text = read_text(*path, kMaxLogBytes);
+    input.log_text = std::move(log.text);
+    input.log = log.long_log;
   }
   const Node* assignments = call.find("set");
   for (const Node& assignment : assignments != nullptr ? assignments->children : std::vector<Node>{}) {
@@ -36,7 +36,7 @@ LaunchInput launch_input(const Invocation& call) {
 // A log that was given as the script is the log too.
 std::optional<TrainingLog> log_of(const LaunchInput& input) {
   const bool is_given = !input.log_path.empty();
-  TrainingLog log = is_given ? read_training_log(input.log_text, input.log_path)
+  TrainingLog log = input.log ? *input.log : is_given ? read_training_log(input.log_text, input.log_path)
                              : read_training_log(input.text, input.path);
   if (!log.reports.empty() || log.peak_reserved > Bytes{} || (is_given && log.out_of_memory)) return log;
   if (log.out_of_memory && input.text.find("end of arguments") != std::string::npos) return log;
@@ -44,7 +44,7 @@ std::optional<TrainingLog> log_of(const LaunchInput& input) {
   throw InputError(
       {input.log_path},
       "has no progress line of Megatron ('elapsed time per iteration'), torchtitan ('step: ... tps: ...'), "
-      "DeepSpeed ('CurrSamplesPerSec') or the Trainer (its progress bar or 'train_runtime')");
+      "NeMo ('train_step_timing'), nanotron, DeepSpeed ('CurrSamplesPerSec') or the Trainer (its progress bar or 'train_runtime')");
 }
 
 // Nothing for a model that exists only as the script's flags, or that the framework's exporter refuses.
@@ -59,7 +59,7 @@ std::vector<std::string> exporting_command(const Launch& launch, const Layout& l
   ResolvedJob resolved = launch.resolved;
   const TrainingOptions& usual = job.stack.defaults.options;
   for (const auto& [key, is_usual] :
-       {std::pair{"stack", job.stack.reference == name_of(launch.framework)},
+       {std::pair{"stack", job.stack.reference == stack_of(launch.framework)},
         {"grad_precision", job.options.grad_precision == usual.grad_precision},
         {"optimizer_precision", job.options.optimizer_precision == usual.optimizer_precision},
         {"attention", job.options.attention == usual.attention},
@@ -116,16 +116,10 @@ Command diagnose_command() {
   return {.name = "diagnose",
           .summary = "Say whether a launched job is normal, and what to change",
           .description =
-              "Reads a Megatron launch script, argument list or log, torchtitan flags or TOML file, or a "
-              "DeepSpeed "
-              "config, and never runs it. Says whether the job fits, how its log compares with the "
-              "prediction, and which "
-              "changes help most. What the script leaves out takes the framework's own default; job and "
-              "layout flags win "
-              "over the script. Exits 1 if the framework would refuse the launch.",
+              "Reads a launch script, a config or a log, and never runs it: of Megatron, torchtitan, DeepSpeed, the Hugging Face Trainer, TRL, accelerate, Axolotl, LLaMA-Factory, ms-swift, NeMo, nanotron or GPT-NeoX. Says whether the job fits, how its log compares with the prediction, and which changes help most. What the file leaves out takes its tool's own default; job and layout flags win over the file. Exits 1 if the framework would refuse the launch.",
           .operands = {"script", "SCRIPT", 1, 1},
           .flags = joined(
-              {{{"log", "FILE", "The job's log: Megatron's, torchtitan's, DeepSpeed's or the Trainer's"},
+              {{{"log", "FILE", "The job's log, of any length"},
                 {"set", "NAME=VALUE...",
                  "Variables that the script gets from outside; 1, 2, ... are its arguments"},
                 {"vocab", "N", "The vocabulary's size, where only the tokenizer's files have it"},

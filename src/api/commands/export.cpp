@@ -25,7 +25,7 @@ bool pins_each(const Node& settings, std::initializer_list<std::string_view> key
 bool pins_everything(const Node& settings) {
   return std::ranges::all_of(layout_keys(),
                              [&](const SettingKey& key) {
-                               return key.key == "dp" || key.key == "stage_layers" ||
+                               return key.key == "dp" || key.key == "offload_layers" || key.key == "stage_layers" ||
                                       pins_each(settings, {key.key});
                              }) &&
          settings.find("stage_layers") != nullptr;
@@ -78,6 +78,7 @@ std::optional<Estimate> plan_to_export(const Invocation& call, const Job& job) {
 
 // A team's own stack may have looser rules than the framework that it runs on.
 void check_framework_rules(const Invocation& call, Framework framework, Job job, const Layout& layout) {
+  if (framework >= Framework::kTrl) return;
   job.stack = stack_of_release(call.catalog, framework,
                                Node::scalar("release", job.stack.release, {job.stack.reference}));
   if (const auto why = why_invalid(job, layout))
@@ -108,19 +109,27 @@ Answer run_export(const Invocation& call) {
   Node settings = call.settings;
   const Node* to = call.find("to");
   if (to != nullptr && settings.find("stack") == nullptr) {
-    settings.children.push_back(Node::scalar("stack", std::string(name_of(to->as<Framework>())), {}));
+    settings.children.push_back(Node::scalar("stack", std::string(stack_of(to->as<Framework>())), {}));
   }
   if (const Node* release = call.find("release")) choose_release(call.catalog, *release, settings);
   if (call.find("release") == nullptr && needs_torchtitan_with_fp8(call, settings))
     choose_release(call.catalog, Node::scalar("release", "0.3", {}), settings);
-  const ResolvedJob resolved =
-      load_job(call.is_on("no_search") ? as_one_layout(settings) : settings, call.catalog);
+  const auto load = [&] { return load_job(call.is_on("no_search") ? as_one_layout(settings) : settings, call.catalog); };
+  ResolvedJob resolved = load();
   const Job& job = resolved.job;
   const std::optional<Framework> framework =
       to != nullptr ? to->as<Framework>() : named<Framework>(job.stack.framework);
   if (!framework)
     throw InputError(
-        fmt::format("the stack {} has no exporter; megatron, torchtitan and deepspeed have", job.stack.name));
+        fmt::format("the stack {} has no exporter; megatron, torchtitan, deepspeed and hf-trainer have", job.stack.name));
+  // What these two always do is planned for, unless the user says otherwise.
+  if (framework >= Framework::kTrl) {
+    const bool is_trl = framework == Framework::kTrl;
+    const Node usual = Node::scalar(is_trl ? "loss" : "weights", is_trl ? "chunked" : std::string(name_of(job.precision)), {});
+    const bool applies = is_trl || (!job.options.weights && job.precision != Precision::kTf32);
+    if (applies && settings.find(usual.key) == nullptr) settings.children.push_back(usual);
+    resolved = load();
+  }
   check_exportable(job, *framework);
 
   const std::optional<Estimate> plan = plan_to_export(call, job);
@@ -170,6 +179,7 @@ Command export_command() {
       .examples = {{"What do I launch?", "plan export --to megatron --model llama70b --gpus 64"},
                    {"The runner-up, as a batch script",
                     "plan export --to torchtitan --model llama8b --gpus 16 --nth 2 --slurm"},
+                   {"A fine-tune", "plan export --to trl --model llama8b --gpus 1 --tuning qlora"},
                    {"A layout of my own",
                     "plan export --to deepspeed --model llama8b --gpus 8 --sharding zero3 --micro-batch 1"}},
       .run = run_export};

@@ -24,6 +24,7 @@ ModelRecipe read_model_recipe(const Node* map, bool gated) {
     recipe.yarn_positions = node->as_int(1, std::numeric_limits<int>::max());
   if (const Node* node = fields.optional("router")) recipe.router = node->as<Router>();
   if (const Node* node = fields.optional("also")) recipe.also = node->as_text();
+  if (const Node* node = fields.optional("drops_out")) recipe.drops_out = node->as_bool();
   fields.finish();
   return recipe;
 }

@@ -202,7 +202,8 @@ class JobReader {
     const std::string lack = fmt::format("{} cannot run flash attention", job.cluster.gpu.name);
     if (value != nullptr) value->fail(lack + ", which needs Ampere or later; it has unfused");
     kernel = AttentionKernel::kUnfused;
-    resolved_.notes.push_back(lack + ", so attention is unfused.");
+    if (job.options.loss == Loss::kFused) job.options.loss = Loss::kPlain;  // the fused one is that library's too
+    resolved_.notes.push_back(lack + ", so attention and the loss are unfused.");
   }
 
   // Where its rules refuse the fused kernel, as for FP32, a stack left to choose runs the unfused one.

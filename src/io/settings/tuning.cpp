@@ -131,6 +131,7 @@ void read_weights_and_kernels(const Node& settings, ResolvedJob& resolved) {
   }
 
   if (const Node* value = settings.find("compile")) options.compile = value->as_bool();
+  if (!options.compile && job.stack.uncompiled) job.stack.runtime = *job.stack.uncompiled;
   if (const Node* value = settings.find("liger")) {
     options.liger = value->as_bool();
     if (options.liger && !runtime.transformers_modules)
@@ -138,7 +139,7 @@ void read_weights_and_kernels(const Node& settings, ResolvedJob& resolved) {
                               job.stack.name));
   }
   if (options.liger) options.loss = Loss::kChunked;
-  if (runtime.transformers_modules && runtime.casts_weights && job.model.position == Position::kLearned)
+  if ((runtime.transformers_modules && runtime.casts_weights && job.model.position == Position::kLearned) || job.model.recipe.drops_out)
     options.dropout = kGpt2Dropout;
 }
 

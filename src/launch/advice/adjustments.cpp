@@ -140,6 +140,21 @@ bool chunk_loss(const Job& job, Setup& s) {
          std::exchange(s.options.loss, Loss::kChunked) != Loss::kChunked;
 }
 
+bool use_liger(const Job& job, Setup& s) {
+  if (!job.stack.runtime.transformers_modules || std::exchange(s.options.liger, true)) return false;
+  s.options.loss = Loss::kChunked;
+  return true;
+}
+
+bool quantise_moments(const Job& job, Setup& s) {
+  return job.stack.framework == "trl" && s.options.optimizer == Optimizer::kAdam &&
+         std::exchange(s.options.optimizer, Optimizer::kAdam8Bit) == Optimizer::kAdam;
+}
+
+bool quantise_base(const Job& job, Setup& s) {
+  return job.stack.runtime.transformers_modules && s.options.lora && std::exchange(s.options.weights, WeightFormat::kNf4) < WeightFormat::kNf4;
+}
+
 bool gather_in_fp8(const Job& job, Setup& s) {
   return is_quantised(job.precision) && job.stack.defaults.options.fp8_param_gather &&
          s.layout.sharding != Sharding::kNone && !std::exchange(s.options.fp8_param_gather, true);
@@ -147,12 +162,12 @@ bool gather_in_fp8(const Job& job, Setup& s) {
 
 // These two are offered only on a framework, whose rules say whether it has them.
 bool halve_gradients(const Job& job, Setup& s) {
-  return !job.stack.framework.empty() && unquantised(job.precision) == Precision::kBf16 &&
+  return !job.stack.framework.empty() && job.stack.framework != "trl" && !job.options.lora && unquantised(job.precision) == Precision::kBf16 &&
          std::exchange(s.options.grad_precision, Precision::kBf16) == Precision::kFp32;
 }
 
 bool halve_moments(const Job& job, Setup& s) {
-  return !job.stack.framework.empty() &&
+  return !job.stack.framework.empty() && job.stack.framework != "trl" && !job.options.lora &&
          std::exchange(s.options.optimizer_precision, Precision::kBf16) == Precision::kFp32;
 }
 
@@ -191,7 +206,7 @@ const std::vector<Adjustment>& memory_adjustments() {
                                                     switch_on<&Layout::sequence_parallel>,
                                                     fuse_attention,
                                                     fuse_loss,
-                                                    chunk_loss,
+                                                    chunk_loss, use_liger,
                                                     gather_in_fp8,
                                                     shard_over_all,
                                                     move_sharding<1>,
@@ -204,7 +219,7 @@ const std::vector<Adjustment>& memory_adjustments() {
                                                     offload<Offload::kOptimizer>,
                                                     offload<Offload::kActivations>,
                                                     halve_gradients,
-                                                    halve_moments};
+                                                    halve_moments, quantise_moments, quantise_base};
   return kAdjustments;
 }
 
@@ -216,7 +231,7 @@ const std::vector<Adjustment>& speed_adjustments() {
                                                     switch_on<&Layout::cuda_graphs>,
                                                     use_deepep,
                                                     fuse_attention,
-                                                    fuse_loss,
+                                                    fuse_loss, use_liger,
                                                     gather_in_fp8,
                                                     raise_micro_batch,
                                                     lower_micro_batch,

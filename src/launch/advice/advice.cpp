@@ -15,6 +15,10 @@ namespace {
 constexpr double kLeastGain = 0.002;  // below this a change is not worth a restart
 constexpr int kMostRepeats = 3;
 
+bool same_arithmetic(const TrainingOptions& a, const TrainingOptions& b) {
+  return a.grad_precision == b.grad_precision && a.optimizer_precision == b.optimizer_precision && a.optimizer == b.optimizer && a.weights == b.weights;
+}
+
 // A setup with what it comes to.
 struct Trial {
   Setup setup;
@@ -91,9 +95,7 @@ class Trials {
     }
     change.summary = summary_of(change.settings, trial.setup.layout);
     change.gain = start_.estimate.step_time / trial.estimate.step_time - 1;
-    change.moves_numerics =
-        trial.setup.options.grad_precision != start_.setup.options.grad_precision ||
-        trial.setup.options.optimizer_precision != start_.setup.options.optimizer_precision;
+    change.moves_numerics = !same_arithmetic(trial.setup.options, start_.setup.options);
     return change;
   }
 
@@ -221,9 +223,7 @@ std::vector<Change> cures(const Job& job, const Estimate& now) {
     if (is_cure(trial)) changes.push_back(trials.as_change(trial));
     const double freed = 1 - trial.needed() / now.memory.needed();
     const double lost = std::max(0.0, trial.estimate.step_time / now.step_time - 1);
-    const bool same_arithmetic = trial.setup.options.grad_precision == job.options.grad_precision &&
-                                 trial.setup.options.optimizer_precision == job.options.optimizer_precision;
-    if (freed > 0 && same_arithmetic) savings.push_back({adjustment, freed / (lost + 0.02)});
+    if (freed > 0 && same_arithmetic(trial.setup.options, job.options)) savings.push_back({adjustment, freed / (lost + 0.02)});
   }
   if (std::ranges::none_of(changes,
                            [](const Change& c) { return c.estimate.memory.verdict == Verdict::kFits; })) {

@@ -2,19 +2,15 @@
 #include <array>
 
 #include "deepspeed.hpp"
+#include "launch/trainer/trainer.hpp"
 #include "meshplan/input/text.hpp"
 
 namespace meshplan {
 namespace {
 
-constexpr std::string_view kOnlyAdapters =
-    "only adapters are trained, which needs far less memory and time than is estimated";
 constexpr std::string_view kZeroPlusPlus = "ZeRO++ moves fewer bytes between nodes than is estimated";
 
 constexpr auto kDeepSpeedUnmodelled = std::to_array<Unmodelled>({
-    {"lora", kOnlyAdapters, true},
-    {"use_lora", kOnlyAdapters, true},
-    {"use_peft", kOnlyAdapters, true},
     {"zero_optimization.zero_quantized", kZeroPlusPlus, true},
     {"activation_checkpointing.partition_activations", "splits saved inputs over TP, so expect less memory"},
     {"activation_checkpointing.cpu_checkpointing", "keeps saved inputs on the host, so expect less memory"},
@@ -32,12 +28,10 @@ constexpr std::string_view kDeepSpeedHarmless =
     "auto_cast enabled";
 
 // The keys that may be "auto", with the Trainer's flags that then give them.
-constexpr std::array<std::pair<const char*, const char*>, 5> kTrainerFlags{
+constexpr std::array<std::pair<const char*, const char*>, 3> kTrainerFlags{
     {{"train_micro_batch_size_per_gpu", "per_device_train_batch_size"},
      {"bf16.enabled", "bf16"},
-     {"fp16.enabled", "fp16"},
-     {"seq_len", "model_max_length"},
-     {"seq_len", "max_seq_length"}}};
+     {"fp16.enabled", "fp16"}}};
 
 void flatten(const Node& node, const std::string& path, Arguments& into, std::vector<Node>& automatic) {
   if (node.kind == Node::Kind::kMap) {
@@ -68,7 +62,7 @@ void read_deepspeed_batch(Arguments& arguments, int dp, Reading& reading) {
 }
 
 // Stages 1 and 2 all-reduce, unless the config has each slice sent to its owner alone.
-void read_zero_traffic(Arguments& arguments, bool offloads, Reading& reading) {
+void read_zero_traffic(Arguments& arguments, Reading& reading) {
   const auto decide = [&](const char* key, const auto& value) {
     put_node(reading.runtime, Node::scalar(key, setting_text(value), {}));
   };
@@ -79,8 +73,6 @@ void read_zero_traffic(Arguments& arguments, bool offloads, Reading& reading) {
   decide("zero2_all_reduces", all_reduces);
   if (const std::optional<Node> bucket = arguments.value("zero_optimization.reduce_bucket_size"))
     put_node(reading.runtime, Node::scalar("bucket_elements", bucket->text, bucket->where));
-  if (offloads)
-    decide("offloads_parameters", arguments.text("zero_optimization.offload_param.device", "none") != "none");
 }
 
 void read_zero(Arguments& arguments, Reading& reading) {
@@ -95,9 +87,10 @@ void read_zero(Arguments& arguments, Reading& reading) {
   const std::string device_key = "zero_optimization.offload_optimizer.device";
   const std::string device =
       arguments.text(device_key, arguments.is_on("zero_optimization.cpu_offload") ? "cpu" : "none");
-  reading.set("offload", device == "none" ? Offload::kNone : Offload::kOptimizer,
+  const bool with_weights = arguments.text("zero_optimization.offload_param.device", "none") != "none" && stage == 3;
+  reading.set("offload", with_weights ? Offload::kParameters : device == "none" ? Offload::kNone : Offload::kOptimizer,
               arguments.where(device_key));
-  read_zero_traffic(arguments, device != "none", reading);
+  read_zero_traffic(arguments, reading);
   if (device == "nvme")
     reading.remarks.unmodelled.push_back(
         arguments.remark(device_key, "NVMe is estimated as host memory, which is faster"));
@@ -170,7 +163,9 @@ void read_deepspeed_settings(Arguments& arguments, int gpus, Reading& reading) {
   const auto [tp, pp, cp] = read_model_degrees(arguments, reading);
   reading.copy_integer("ep", arguments, "expert_parallel.autoep_size", 1);
   read_deepspeed_batch(arguments, std::max(1, gpus / tp / pp / cp), reading);
-  if (arguments.integer("seq_len")) reading.copy_integer("seq_len", arguments, "seq_len", 0);
+  arguments.rename("seq_len", "max_length");
+  read_trainer_recipe(arguments, reading);
+  for (const char* name : {"dtype", "tf32"}) arguments.list(name);  // the engine casts the weights itself
   read_zero(arguments, reading);
   note_far_from_default(arguments, reading);
 
@@ -196,7 +191,7 @@ void read_deepspeed_settings(Arguments& arguments, int gpus, Reading& reading) {
   reading.set("cp_comm", CpComm::kAllToAll);
   reading.set("optimizer_precision", Precision::kFp32);
   reading.set("fp8_param_gather", false);
-  arguments.report(kDeepSpeedUnmodelled, kDeepSpeedHarmless, reading.remarks);
+  reading.report(arguments, kDeepSpeedUnmodelled, kDeepSpeedHarmless);
 }
 
 }  // namespace meshplan

@@ -7,7 +7,9 @@
 //   MaxMemAllocated=61GB steps: 20 loss: ... iter time (s): 14.660 samples/sec: 9.2
 //    4%|#     | 20/500 [04:53<1:57:16, 14.66s/it]
 //   {'train_runtime': 7330.1, 'train_samples_per_second': 9.2, 'train_steps_per_second': 0.068, ...}
-// The last four are those of DeepSpeed's engine, its pipeline, the Trainer's progress bar and its summary.
+//   Training epoch 0, iteration 3/99 | global_batch_size: 128 | global_step: 3 | train_step_timing in s: 8.4
+//   iteration: 20 / 500 | elapsed_time_per_iteration_ms: 14.7K | ...
+// The last six are those of DeepSpeed's engine, its pipeline, the Trainer's progress bar, its summary, NeMo and nanotron.
 #include "meshplan/launch/training_log.hpp"
 
 #include <algorithm>
@@ -15,12 +17,17 @@
 #include <cmath>
 #include <map>
 
+#include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
+#include "scan.hpp"
 
 namespace meshplan {
 namespace {
 
 constexpr double kLargestLogged = 1e12;  // anything above is damage
+constexpr std::size_t kMostReports = 100'000;  // the latest are kept
+constexpr std::size_t kLongestLine = 1 << 20;
+constexpr std::size_t kLongestStart = 1 << 19;  // far more than Megatron's table of arguments
 
 std::string without_colours(std::string_view line) {
   std::string plain;
@@ -58,11 +65,37 @@ class LogReader {
  public:
   explicit LogReader(const std::string& path) { log_.path = path; }
 
+  // True if the line starts Megatron's table of arguments. A last line without an end may have been cut short.
+  bool read(std::string_view line, bool is_whole) {
+    ++number_;
+    if (!is_whole && !reports_.empty() && !trimmed(line).ends_with('|') && line.size() < last_report_size_) return false;
+    if (line.find("--- arguments ---") != std::string_view::npos) {
+      if (!reports_.empty() || log_.out_of_memory) start_attempt();
+      return true;
+    }
+    const StepReport* before = last_;
+    const bool coloured = line.find('\x1b') != std::string_view::npos;
+    const std::string plain = coloured ? without_colours(line) : "";
+    read_line(coloured ? std::string_view(plain) : line, number_);
+    if (last_ != before) last_report_size_ = line.size() - std::min<std::size_t>(line.size(), 2);
+    return false;
+  }
+
   void read_line(std::string_view line, int number) {
     const auto has = [&](std::string_view words) { return line.find(words) != std::string_view::npos; };
     if (line.starts_with('#')) return;  // pasted into a script
     if (has("elapsed time per iteration")) {
       read_iteration(line);
+    } else if (has("train_step_timing")) {
+      std::string plain(line);
+      std::ranges::replace(plain, '=', ':');
+      const double seconds = std::max(number_after(plain, "train_step_timing in s:"), number_after(plain, "train_step_timing:"));
+      keep_if_timed({.step = 1 + step_after(plain, "global_step:"), .time = seconds * kSecond,
+                     .global_batch = static_cast<int>(std::min(1e9, number_after(plain, "global_batch_size:")))});
+    } else if (has("elapsed_time_per_iteration_ms:")) {
+      const std::string_view rest = line.substr(line.find("elapsed_time_per_iteration_ms:"));
+      const bool thousands = trimmed(rest.substr(0, rest.find('|'))).ends_with('K');
+      keep_if_timed({.step = step_after(line, "iteration:"), .time = number_after(rest, ":") * (thousands ? kSecond : kMillisecond)});
     } else if (has("step:") && has("tps:") && !has("validate step")) {
       read_step(line);
     } else if (has("CurrSamplesPerSec=")) {
@@ -87,6 +120,11 @@ class LogReader {
       ++log_.allocation_retries;
     } else if (!log_.out_of_memory && (has("CUDA out of memory") || has("OutOfMemoryError"))) {
       log_.out_of_memory = Location{log_.path, number};
+    } else if (log_.gpu.empty() && has("NVIDIA ")) {
+      // The word after a maker's name is a card's only if it has digits; the driver's table also says NVIDIA-SMI.
+      const std::string_view name = line.substr(line.find("NVIDIA "), 32);
+      if (name.find_first_of("0123456789") < name.find(' ', 7) || name.find("RTX") != std::string_view::npos)
+        log_.gpu = trimmed(name.substr(0, std::min(name.find("  "), name.find_first_of("|,()'\"")))); 
     }
   }
 
@@ -98,8 +136,25 @@ class LogReader {
   }
 
  private:
-  // Several ranks may report one step, and a restart repeats steps: the last report of each stands.
-  void keep(const StepReport& report) { last_ = &(reports_[report.step] = report); }
+  void start_attempt() {
+    log_ = {.path = log_.path, .attempts = log_.attempts + 1, .gpu = log_.gpu};
+    reports_.clear();
+    bar_reports_.clear();
+    last_ = nullptr;
+    summary_ = {};
+  }
+
+  // Several ranks may report one step, not quite in order. Steps that go further back, or that follow a failure, are a
+  // restart's.
+  void keep(const StepReport& report) {
+    constexpr std::ptrdiff_t kOutOfOrder = 2;
+    auto later = reports_.upper_bound(report.step);
+    std::ptrdiff_t behind = 0;
+    for (; later != reports_.end() && behind <= kOutOfOrder; ++later) ++behind;
+    if (behind > kOutOfOrder || (log_.out_of_memory && (last_ == nullptr || report.step != last_->step))) start_attempt();
+    if (reports_.size() == kMostReports) reports_.erase(reports_.begin());
+    last_ = &(reports_[report.step] = report);
+  }
 
   void keep_if_timed(const StepReport& report) {
     if (report.step > 0 && (report.time > Seconds{} || report.samples_per_s > 0)) keep(report);
@@ -121,6 +176,8 @@ class LogReader {
     const double rate = number_after(bar, ", ");
     const std::int64_t step = step_after(bar, "| ");
     if (total != steps_in_bar_ || rate == 0 || step == 0) return;
+    if (log_.out_of_memory && (bar_reports_.empty() || step != bar_reports_.rbegin()->first)) start_attempt();
+    if (bar_reports_.size() == kMostReports) bar_reports_.erase(bar_reports_.begin());
     bar_reports_[step] = {.step = step,
                           .time = (bar.find("s/it") != std::string_view::npos ? rate : 1 / rate) * kSecond};
   }
@@ -141,7 +198,10 @@ class LogReader {
     const Seconds time =
         number_after(line, "iteration (ms):") * kMillisecond + number_after(line, "iteration (s):") * kSecond;
     const auto step = static_cast<std::int64_t>(number_after(line, "iteration "));
-    if (time <= Seconds{} || step == 0) return;
+    // Every field ends with a bar, so a line that ends otherwise, and sooner than the last, was cut.
+    const std::ptrdiff_t fields = std::ranges::count(line, '|');
+    if (time <= Seconds{} || step == 0 || (!trimmed(line).ends_with('|') && fields < fields_)) return;
+    fields_ = fields;
     keep({.step = step,
           .time = time,
           .flop_rate = number_after(line, "(TFLOP/s/GPU):") * kTflops,
@@ -164,19 +224,45 @@ class LogReader {
   std::map<std::int64_t, StepReport> bar_reports_;  // smoothed, so used only where there are no others
   std::int64_t steps_in_bar_ = 0;
   StepReport summary_;
+  int number_ = 0;
+  std::ptrdiff_t fields_ = 0;
+  std::size_t last_report_size_ = 0;
 };
 
 }  // namespace
 
 TrainingLog read_training_log(std::string_view text, const std::string& path) {
   LogReader reader(path);
-  int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    const bool coloured = line.find('\x1b') != std::string_view::npos;
-    const std::string plain = coloured ? without_colours(line) : "";
-    reader.read_line(coloured ? std::string_view(plain) : line, ++number);
-  }
+  for (const std::string_view line : split(text, '\n')) reader.read(line, line.data() + line.size() != text.data() + text.size());
   return std::move(reader).finish();
+}
+
+ScannedFile scan_file(const std::string& path) {
+  if (path.empty()) return {read_text(path)};
+  LogReader reader(path);
+  std::string held;
+  std::string start;
+  bool is_long = false;
+  const auto take = [&](std::string_view line, bool is_whole) {
+    if (reader.read(line, is_whole)) start.clear();
+    if (start.size() < kLongestStart) (start += line) += '\n';
+  };
+  files().read_blocks(path, [&](std::string_view block) {
+    held += block;
+    if (!is_long && held.size() <= kMaxJsonBytes) return;
+    if (!std::exchange(is_long, true) && decode_text(held.substr(0, 4096), path).size() < 2048)
+      throw InputError({path}, "is a long log that is not in UTF-8; save it as that");
+    std::string_view rest = held;
+    for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+      take(rest.substr(0, end), true);
+      rest.remove_prefix(end + 1);
+    }
+    if (rest.size() > kLongestLine) take(std::exchange(rest, {}), true);  // a progress bar never ends its line
+    held.erase(0, held.size() - rest.size());
+  });
+  if (!is_long) return {decode_text(held, path)};
+  take(held, false);
+  return {decode_text(start, path), std::move(reader).finish()};
 }
 
 }  // namespace meshplan

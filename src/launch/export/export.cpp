@@ -36,7 +36,7 @@ std::string shell_comment(std::string_view text) {
 // The value that read_launch arrives at for a key of which neither flags nor comments speak.
 std::string unspoken_value(const std::string& key, const Job& job, const Layout& layout,
                            Framework framework) {
-  if (key == "stack") return setting_text(framework);
+  if (key == "stack") return std::string(stack_of(framework));
   if (key == "gpus") return setting_text(job.gpus);
   if (key == "dp") return setting_text(layout.dp);
   if (key == "shard_group") return setting_text(layout.dp * layout.cp);
@@ -147,12 +147,27 @@ void check_exportable(const Job& job, Framework framework) {
   const auto refuse = [&](const std::string& why) {
     throw InputError(fmt::format("cannot export to {}: {}", name_of(framework), why));
   };
-  if (job.stack.framework != name_of(framework)) {
+  const bool on_trainer = framework >= Framework::kTrl && job.stack.runtime.transformers_modules;
+  if (job.stack.framework != name_of(framework) && !on_trainer) {
     refuse(fmt::format(
         "the plan is for the stack {}, whose rules and speed are others; --stack {} plans it anew",
-        job.stack.name, name_of(framework)));
+        job.stack.name, stack_of(framework)));
   }
   if (job.forward_only) refuse("a forward_only job does not train");
+  if (!on_trainer) {
+    if (job.options.lora) {
+      refuse(job.stack.runtime.transformers_modules ? "the exported trainer has no adapters; --to trl has, and runs on DeepSpeed too"
+                                                    : "the export has no adapters; --to trl and --to axolotl have, on --stack hf-trainer");
+    }
+    if (job.data.images_per_sample > 0) refuse("the export trains the language model alone, without images");
+    if (framework != Framework::kMegatron) {
+      if (!job.model.palette.empty() || job.model.residual_streams > 1)
+        refuse(fmt::format("the export cannot build the layers of {}; --to trl loads any model of Transformers", job.model.name));
+      if (job.options.optimizer != Optimizer::kAdam) refuse(fmt::format("the export has no optimizer {}", name_of(job.options.optimizer)));
+      if (job.options.liger || job.options.compile != job.stack.defaults.options.compile) refuse("the export has only the stack's usual kernels");
+    }
+    if (job.options.weights || job.options.master_weights) refuse("the export keeps weights and master weights as the stack does");
+  }
   if (const auto why = kExporters[framework].why_not(job)) refuse(*why);
 }
 

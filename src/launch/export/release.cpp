@@ -21,12 +21,13 @@ bool is_release(const Stack& stack, std::string_view release) {
 
 std::string release_title(const Stack& stack, Framework framework) {
   const std::string_view current = target_release(framework);
-  if (stack.release.empty()) return std::string(current);
+  if (stack.release.empty() || framework >= Framework::kTrl) return std::string(current);
   return fmt::format("{} {}", current.substr(0, current.rfind(' ')), stack.release);
 }
 
 Stack stack_of_release(const Catalog& catalog, Framework framework, const Node& release) {
-  const std::string own(name_of(framework));
+  const std::string own(stack_of(framework));
+  if (framework >= Framework::kTrl && !release.text.empty()) release.fail(fmt::format("the only export is for {}", target_release(framework)));
   Words known;
   for (const std::string& name : catalog.names(DescriptorKind::kStack)) {
     if (name != own && !name.starts_with(own + "-")) continue;

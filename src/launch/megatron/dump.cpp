@@ -16,6 +16,11 @@ Arguments read_megatron_dump(std::string_view log, const std::string& path) {
       arguments.add("vocab_size",
                     {"the vocabulary", {std::string(rest.substr(0, rest.find(')')))}, {path, number}, false});
     }
+    // A restart prints the table again, and the last run is the one that is judged.
+    if (line.find("--- arguments ---") != std::string_view::npos) {
+      arguments = {};
+      ended = false;
+    }
     // What follows may be another program's table, such as DeepSpeed's.
     ended |= line.find("end of arguments") != std::string_view::npos;
     if (ended || line.starts_with('#')) continue;

@@ -24,11 +24,15 @@ std::string fp8_recipe(const Job& job, const Layout& layout) {
   return job.model.has_experts() && recomputes ? "tensorwise" : "delayed";
 }
 
-FlagGroup megatron_shape_flags(const Job& job, Words& caveats) {
+FlagGroup megatron_shape_flags(const Job& job, const Layout& layout, Words& caveats) {
   const Model& model = job.model;
   FlagGroup flags = megatron_model_flags(model);
   if (model.position != Position::kLearned) {
     flags.add("--max-position-embeddings", std::max(model.max_positions, job.seq_len));
+  }
+  if (is_megatron_hybrid(model)) {
+    std::ranges::find(flags.flags, "--hybrid-layer-pattern", [](const Words& flag) { return flag[0]; })->back() = hybrid_pattern(model, layout.stage_layers);
+    flags.add("--spec", "megatron.core.models.hybrid.hybrid_layer_specs", "hybrid_stack_spec");
   }
   add_megatron_recipe(job, flags, caveats);
   flags.add("--hidden-dropout", job.options.dropout);
@@ -63,6 +67,7 @@ void add_megatron_experts(const Job& job, const Layout& layout, FlagGroup& flags
   }
   if (has_grouped_gemm(job)) flags.add("--moe-grouped-gemm");
   flags.add("--moe-permute-fusion");
+  if (job.fused_experts) flags.add("--use-transformer-engine-op-fuser");
   if (layout.ep_overlap) flags.add("--overlap-moe-expert-parallel-comm");
 }
 
@@ -123,13 +128,15 @@ FlagGroup megatron_kernel_flags(const Job& job, const Layout& layout) {
   flags.add("--attention-backend", kBackends[job.options.attention]);
   if (job.options.attention == AttentionKernel::kFlash2) flags.add("--flash-attention-version", 2);
   flags.add("--no-create-attention-mask-in-dataloader");
+  if (job.data.packing == Packing::kMasked) flags.add("--dataloader-inter-document-masking");
+  if (job.options.optimizer != Optimizer::kAdam) flags.add("--optimizer", job.options.optimizer);
   if (job.options.loss == Loss::kFused) {
     flags.add("--cross-entropy-loss-fusion");
     if (!is_release(job.stack, "0.19")) flags.add("--cross-entropy-fusion-impl", "te");
   }
   add_megatron_recompute(job, layout, flags);
   if (layout.cuda_graphs) add_megatron_graphs(job, layout, flags);
-  if (layout.offload == Offload::kActivations) flags.add("--cpu-offloading-num-layers", job.model.layers - 1);
+  if (layout.offload == Offload::kActivations) flags.add("--cpu-offloading-num-layers", std::min(job.model.layers - 1, layout.offload_layers > 0 ? layout.offload_layers : job.model.layers));
   if (layout.offload == Offload::kOptimizer) {
     flags.add("--optimizer-cpu-offload");
     flags.add("--overlap-cpu-optimizer-d2h-h2d");
@@ -198,6 +205,7 @@ Words megatron_environment(const Job& job, const Layout& layout) {
   Words variables{fmt::format("{}={}", kMaxConnections, wants_many_connections(layout) ? 32 : 1)};
   if (layout.tp_overlap && !has_multicast(job.cluster)) variables.emplace_back("UB_SKIPMC=1");
   if (layout.cuda_graphs) variables.emplace_back("NCCL_GRAPH_REGISTER=0");  // it breaks expandable segments
+  if (job.fused_experts) variables.emplace_back("NVTE_CUTEDSL_FUSED_GROUPED_MLP=1");
   if (uses_hybrid_ep(job, layout)) {
     variables.emplace_back("USE_MNNVL=1");
     variables.push_back(fmt::format("NVLINK_DOMAIN_SIZE={}", job.cluster.tiers.front().size));
@@ -216,17 +224,18 @@ std::optional<std::string> why_not_megatron(const Job& job) {
                        model.head_dim, model.v_head_dim);
   }
   if (job.options.loss == Loss::kChunked) return "it has no chunked loss";
-  return std::nullopt;
+  if (job.data.packing == Packing::kMasked && is_release(job.stack, "0.19")) return "release 0.19 cannot confine fused attention to documents";
+  return why_no_megatron_layers(model);
 }
 
 Draft megatron_draft(const Job& job, const Layout& layout) {
-  Draft draft{.entry = R"("${MEGATRON_DIR:-.}/pretrain_gpt.py")",
+  Draft draft{.entry = fmt::format(R"("${{MEGATRON_DIR:-.}}/pretrain_{}.py")", is_megatron_hybrid(job.model) ? "hybrid" : "gpt"),
               .caveats = megatron_model_caveats(job.model)};
   draft.environment = megatron_environment(job, layout);
-  draft.groups = {megatron_shape_flags(job, draft.caveats), megatron_parallel_flags(job, layout),
+  draft.groups = {megatron_shape_flags(job, layout, draft.caveats), megatron_parallel_flags(job, layout),
                   megatron_kernel_flags(job, layout), megatron_precision_flags(job, layout),
                   megatron_run_flags()};
-  if (job.model.has_experts() && job.expert_imbalance == 1) {
+  if (job.model.has_experts() && job.expert_imbalance == 1 && job.routing == Routing::kBalanced) {
     draft.caveats.emplace_back(
         "The prediction is for balanced routing, which --moe-router-force-load-balancing gives in a "
         "benchmark.");

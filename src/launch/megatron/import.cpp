@@ -1,6 +1,7 @@
 // Megatron's arguments as settings, with Megatron's own defaults.
 #include <array>
 
+#include "launch/trainer/trainer.hpp"
 #include "megatron.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/core/format.hpp"
@@ -11,7 +12,7 @@ namespace {
 constexpr std::string_view kAdapters =
     "only adapters are trained, which needs far less memory and time than is estimated";
 constexpr std::string_view kDocuments =
-    "attention stops at document ends, so it costs less than is estimated";
+    "attention stops at document ends, so it costs less than is estimated unless --doc-len gives their length";
 constexpr std::string_view kOtherLayers =
     "changes what the layers are; plain transformer layers are estimated";
 constexpr std::string_view kGrowingBatch =
@@ -21,8 +22,6 @@ constexpr std::string_view kTunesTraffic = "changes how traffic overlaps or is r
 
 constexpr auto kMegatronUnmodelled = std::to_array<Unmodelled>({
     {"lora", kAdapters, true},
-    {"use_lora", kAdapters, true},
-    {"enable_lora", kAdapters, true},
     {"peft", kAdapters, true},
     {"freeze_all_layers", "frozen weights have no gradients or optimizer state", true},
     {"reset_attention_mask", kDocuments, true},
@@ -30,13 +29,7 @@ constexpr auto kMegatronUnmodelled = std::to_array<Unmodelled>({
     {"sft", kDocuments, true},
     {"variable_seq_lengths", "shorter sequences cost less than is estimated", true},
     {"spec", kOtherLayers},
-    {"hybrid_layer_pattern", kOtherLayers},
-    {"hybrid_override_pattern", kOtherLayers},
-    {"is_hybrid_model", kOtherLayers},
-    {"experimental_attention_variant", kOtherLayers},
     {"heterogeneous_layers_config_path", kOtherLayers},
-    {"attention_output_gate", kOtherLayers},
-    {"moe_latent_size", kOtherLayers},
     {"yaml_cfg", "settings in that file are not read"},
     {"use_checkpoint_args", "the checkpoint's own arguments replace these"},
     {"rampup_batch_size", kGrowingBatch},
@@ -69,7 +62,7 @@ constexpr std::string_view kMegatronHarmless =
     "train_ exit token vocab merge wandb tensorboard rotary rope yarn mscale original_max norm_ layernorm "
     "loss hysteresis timeout backend workers profil moe_router moe_aux moe_permute moe_z fp8_ fp4_ mxfp8 "
     "gelu relu glu_linear clamp_value mcore manual_gc eod reset_position scheduler scaling softmax mmap "
-    "rerun rng check_for d2h graph ddp experimental rank fusion_impl no_position";
+    "rerun rng check_for d2h graph ddp experimental rank fusion_impl no_position is_hybrid_model muon_ dsa_indexer_";
 
 // A flag that is "on" names the place of a setting; one that is absent leaves it implied.
 Location place_if_on(Arguments& arguments, const std::string& name) {
@@ -88,7 +81,7 @@ class MegatronReader {
     const int cp = reading_.copy_integer("cp", arguments_, "context_parallel_size", 1);
     const int micro_batch = reading_.copy_integer("micro_batch", arguments_, "micro_batch_size", 1);
     const int dp = std::max(1, gpus / tp / pp / cp);
-    const int one_round = checked_product(dp, micro_batch, 1, arguments_.where("micro_batch_size"));
+    const int one_round = checked_product(dp, micro_batch, reading_.tool ? arguments_.integer("gradient_accumulation_steps").value_or(1) : 1, arguments_.where("micro_batch_size"));
     if (arguments_.is_unresolved("global_batch_size")) {
       arguments_.value("global_batch_size");  // the planner's default is nearer than one round would be
     } else {
@@ -108,7 +101,10 @@ class MegatronReader {
     read_kernels();
     read_padding(tp);
     read_mask(micro_batch);
-    arguments_.report(kMegatronUnmodelled, kMegatronHarmless, reading_.remarks);
+    if (reading_.tool) read_adapter_arguments(arguments_, reading_);
+    if (is_megatron_hybrid(model_)) arguments_.list("spec");
+    if (arguments_.is_on("use_transformer_engine_op_fuser") && model_.has_experts()) reading_.set("fused_experts", true);
+    reading_.report(arguments_, kMegatronUnmodelled, kMegatronHarmless);
   }
 
  private:
@@ -260,7 +256,7 @@ class MegatronReader {
     if (const int layers = arguments_.integer("cpu_offloading_num_layers", 0).value_or(0); layers > 0) {
       reading_.set("offload", Offload::kActivations, arguments_.where("cpu_offloading_num_layers"));
       if (layers < model_.layers - 1)
-        unmodelled("cpu_offloading_num_layers", "offloads only some layers; all are estimated as offloaded");
+        reading_.set("offload_layers", layers, arguments_.where("cpu_offloading_num_layers"));
     }
     if (!arguments_.is_on("optimizer_cpu_offload")) return;
     reading_.set("offload", Offload::kOptimizer, arguments_.where("optimizer_cpu_offload"));
@@ -308,8 +304,12 @@ class MegatronReader {
       unmodelled(arguments_.has("exp_avg_dtype") ? "exp_avg_dtype" : "exp_avg_sq_dtype",
                  "both moments are estimated at one size, of 16 or 32 bits");
     }
-    if (arguments_.text("optimizer", "adam") != "adam")
+    const std::string name = arguments_.text("optimizer", "adam");
+    if (name == "sgd" || name.ends_with("muon")) {
+      reading_.set("optimizer", name == "sgd" ? Optimizer::kSgd : Optimizer::kMuon, arguments_.where("optimizer"));
+    } else if (name != "adam") {
       unmodelled("optimizer", "Adam's state and step are estimated");
+    }
   }
 
   void read_kernels() {
@@ -368,6 +368,7 @@ void use_megatron_names(Arguments& arguments) {
         {"fp8_e4m3", "fp8"},
         {"fp4_format", "fp4"},
         {"use_custom_fsdp", "use_megatron_fsdp"},
+        {"hybrid_override_pattern", "hybrid_layer_pattern"},
         {"encoder_num_layers", "num_layers"},
         {"encoder_seq_length", "seq_length"},
         {"virtual_pipeline_model_parallel_size", "num_virtual_stages_per_pipeline_rank"},

@@ -35,6 +35,14 @@ Words megatron_model_caveats(const Model& model);  // where those flags build a 
 Model read_megatron_model(Arguments& arguments, const std::optional<Model>& named, const Catalog& catalog,
                           Remarks& remarks);
 
+// hybrids.cpp
+inline bool is_megatron_hybrid(const Model& model) { return model.has_mixer("mamba2") || model.has_mixer(""); }
+std::optional<std::string> why_no_megatron_layers(const Model& model);
+void add_layer_kind_flags(const Model& model, FlagGroup& flags);
+std::string hybrid_pattern(const Model& model, const std::vector<int>& split);  // "M-M*|M-ME/*E"
+// Adds `layer_kinds` to a model's keys, if the flags call for them. `sparse` says which layers have experts.
+void read_layer_kind_flags(Arguments& arguments, const std::vector<bool>& sparse, Node& keys);
+
 // stages.cpp
 void add_megatron_stages(const Model& model, const Layout& layout, FlagGroup& flags);
 void read_megatron_stages(Arguments& arguments, const Model& model, int pp, Reading& reading);

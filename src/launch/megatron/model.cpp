@@ -61,7 +61,7 @@ void add_expert_flags(const Model& model, FlagGroup& flags) {
     flags.add("--moe-shared-expert-intermediate-size", model.shared_expert_ffn);
   if (model.shared_expert_gate) flags.add("--moe-shared-expert-gate");
   const std::string pattern = layer_pattern(model, &Model::is_moe_layer);
-  if (!pattern.empty()) flags.add("--moe-layer-freq", pattern);
+  if (!pattern.empty() && !is_megatron_hybrid(model)) flags.add("--moe-layer-freq", pattern);
 }
 
 // The keys of a model file, from the flags.
@@ -89,6 +89,11 @@ class ShapeReader {
     read_attention();
     read_window();
     if (arguments_.integer("num_experts", 0).value_or(0) > 1) read_experts();
+    std::vector<bool> sparse(static_cast<std::size_t>(std::min(layers_, kMaxLayers)), keys_.find("experts") != nullptr && keys_.find("moe_layers") == nullptr);
+    if (const Node* listed = keys_.find("moe_layers")) {
+      for (const Node& layer : listed->as_list()) sparse[static_cast<std::size_t>(layer.as_int(0, layers_ - 1))] = true;
+    }
+    read_layer_kind_flags(arguments_, sparse, keys_);
     return std::move(keys_);
   }
 
@@ -217,7 +222,7 @@ std::optional<Model> built_in_like(const Model& built, bool vocab_known, const C
   std::optional<Model> best;
   for (const std::string& name : catalog.names(DescriptorKind::kModel)) {
     Model model = load_model(catalog, Node::scalar("model", name, {}));
-    if (!is_same_shape(model, built, vocab_known) || !megatron_model_caveats(model).empty()) continue;
+    if (model.layers != built.layers || why_no_megatron_layers(model) || !is_same_shape(model, built, vocab_known) || !megatron_model_caveats(model).empty()) continue;
     if (!best || std::abs(model.vocab - built.vocab) < std::abs(best->vocab - built.vocab))
       best = std::move(model);
   }
@@ -284,6 +289,8 @@ FlagGroup megatron_model_flags(const Model& model) {
   flags.add("--ffn-hidden-size", model.ffn);
   add_attention_flags(model, flags);
   if (model.has_experts()) add_expert_flags(model, flags);
+  add_layer_kind_flags(model, flags);
+  if (is_megatron_hybrid(model)) flags.add("--hybrid-layer-pattern", hybrid_pattern(model, {model.layers}));
   if (model.mtp_layers > 0) flags.add("--mtp-num-layers", model.mtp_layers);
   if (model.gated) flags.add("--swiglu");
   flags.add("--normalization", model.norm == Norm::kRms ? "RMSNorm" : "LayerNorm");
@@ -316,6 +323,10 @@ Words megatron_model_caveats(const Model& model) {
 
 Model read_megatron_model(Arguments& arguments, const std::optional<Model>& named, const Catalog& catalog,
                           Remarks& remarks) {
+  if (const std::string pattern = arguments.text("hybrid_layer_pattern"); !pattern.empty()) {
+    const std::string_view layers = split(pattern, '/').front();
+    arguments.add("num_layers", {"--hybrid-layer-pattern", {setting_text(std::ssize(layers) - std::ranges::count(layers, '|'))}, arguments.where("hybrid_layer_pattern")});
+  }
   if (!spells_a_shape(arguments, named.has_value())) return *named;
   Model model = read_shape(arguments, named, catalog, remarks);
   model.groups_per_token = std::min(model.experts, arguments.integer("moe_router_group_topk").value_or(0));

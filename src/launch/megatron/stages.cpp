@@ -93,7 +93,7 @@ std::vector<int> split_by_counts(Arguments& arguments, const Model& model, int p
 
 void add_megatron_stages(const Model& model, const Layout& layout, FlagGroup& flags) {
   const std::vector<int>& split = layout.stage_layers;
-  if (layout.pp == 1) return;
+  if (layout.pp == 1 || is_megatron_hybrid(model)) return;
   std::vector<int> with_ends = split;
   ++with_ends.front();
   ++with_ends.back();
@@ -114,6 +114,13 @@ void read_megatron_stages(Arguments& arguments, const Model& model, int pp, Read
   const Location where = arguments.where("pipeline_model_parallel_size");
   if (pp > kMaxLayers + 2)
     throw InputError(where, fmt::format("pp {} is more stages than any model has layers", pp));
+  if (const std::string pattern = arguments.text("hybrid_layer_pattern"); pattern.find('|') != std::string::npos) {
+    std::vector<int> counts;
+    for (const std::string_view stage : split(split(pattern, '/').front(), '|')) counts.push_back(static_cast<int>(stage.size()));
+    reading.set("vpp", std::max<std::ptrdiff_t>(1, std::ssize(counts) / pp), where);
+    return reading.set("stage_layers", counts, arguments.where("hybrid_layer_pattern"));
+  }
+  if (reading.splits_any_way) return reading.set("vpp", 1);
   const std::optional<Node> layout = arguments.value("pipeline_model_parallel_layout");
   if (pp == 1 && !layout) {  // the flags of a split have no effect
     for (const char* name : {"num_layers_per_virtual_pipeline_stage", "num_virtual_stages_per_pipeline_rank"})

@@ -10,6 +10,7 @@ namespace meshplan {
 namespace {
 
 constexpr const char* kGpuKind = "#SBATCH gpu";  // a name that no script can use
+constexpr const char* kGpuHint = "#gpu hint";
 
 // Of a list of Slurm's resources, "nvme:1,gpu:a100:8", the one that is GPUs.
 std::string_view gpu_resource(std::string_view text) {
@@ -80,9 +81,23 @@ bool starts_its_own_ranks(const std::string& word) {
          word.ends_with("/deepspeed") || word == "accelerate" || word.ends_with("train.sh");
 }
 
+// PBS spells them "-l select=4:ngpus=8:mpiprocs=8" or "-l nodes=4:ppn=8:gpus=8", and LSF "-nnodes 4 -gpu num=8".
+LauncherOptions other_schedulers_options(std::string_view script, std::string& hint) {
+  Words words;
+  for (const std::string_view line : split(script, '\n')) {
+    if (!line.starts_with("#PBS") && !line.starts_with("#BSUB")) continue;
+    std::string options(line.substr(0, line.find('#', 1)));
+    std::ranges::replace_if(options, [](char c) { return c == ':' || c == ',' || c == '"'; }, ' ');
+    const Words own = ShellVariables::split_words(options);
+    if (own.size() > 1 && is_among(own[1], {"-l", "-q", "-gpu"})) hint += options.substr(options.find(' '));
+    for (const std::string& word : own) words.push_back(word == "-nnodes" ? "--nodes" : word.find('=') != std::string::npos ? "--" + word : word);
+  }
+  return LauncherOptions(words);
+}
+
 }  // namespace
 
-Variables slurm_variables(std::string_view script) {
+Variables scheduler_variables(std::string_view script, const Allocation& told) {
   Words words;
   for (const std::string_view line : split(script, '\n')) {
     if (!line.starts_with("#SBATCH")) continue;
@@ -91,7 +106,7 @@ Variables slurm_variables(std::string_view script) {
     for (std::string& word : ShellVariables::split_words(options)) words.push_back(std::move(word));
   }
   const LauncherOptions options(words);
-  const int nodes = options.count({"nodes", "-N"});
+  const int nodes = words.empty() ? 0 : either(told.nodes, options.count({"nodes", "-N"}));
   const int tasks_per_node = options.count({"ntasks_per_node", "tasks_per_node"});
   const int gpus = options.count({"gpus", "-G"});
   const int by_tasks = checked_product(options.count({"gpus_per_task"}), std::max(1, tasks_per_node), 1, {});
@@ -109,6 +124,21 @@ Variables slurm_variables(std::string_view script) {
     if (value > 0) variables[name] = std::to_string(value);
   }
   variables[kGpuKind] = gpu_kind_in(options.text({"gpus_per_node", "gres", "gpus", "-G"}));
+  variables[kGpuHint] = options.text({"constraint", "-C"}) + " " + options.text({"partition", "-p"});
+
+  const LauncherOptions other = other_schedulers_options(script, variables[kGpuHint]);
+  const int any_nodes = either(told.nodes, either(nodes, other.count({"select", "nodes"})));
+  const int any_per_node = either(per_node, either(other.count({"ngpus", "gpus", "num"}), told.per_node));
+  for (const auto& [name, value] :
+       {std::pair{kNodeCount, any_nodes},
+        {kGpusOfNode, any_per_node},
+        {kNodeFileLines, checked_product(any_nodes, std::max(1, other.count({"mpiprocs", "ppn"})), 1, {})},
+        {"NNODES", told.nodes},
+        {"NUM_NODES", told.nodes},
+        {"GPUS_PER_NODE", told.per_node},
+        {"NPROC_PER_NODE", told.per_node}}) {
+    if (value > 0) variables[name] = std::to_string(value);
+  }
   return variables;
 }
 
@@ -123,9 +153,16 @@ Allocation read_allocation(std::span<const std::string> launcher,
   const auto inner = std::ranges::find_if(launcher, starts_its_own_ranks);
   const LauncherOptions outer({launcher.begin(), inner});
   Allocation allocation{
-      .nodes = either(outer.count({"nodes", "-N"}), variable("SLURM_NNODES")),
-      .per_node = either(outer.count({"gpus_per_node", "gres"}), variable("SLURM_GPUS_ON_NODE")),
-      .gpu_kind = text(kGpuKind)};
+      .nodes = either(outer.count({"nodes", "-N"}), either(variable("SLURM_NNODES"), variable(kNodeCount))),
+      .per_node = either(outer.count({"gpus_per_node", "gres"}), either(variable("SLURM_GPUS_ON_NODE"), variable(kGpusOfNode))),
+      .gpu_kind = text(kGpuKind),
+      .gpu_hint = text(kGpuHint)};
+  // A tool's own command starts the ranks, by these variables.
+  if (inner == launcher.end() && Tool::is_run_by({launcher.begin(), launcher.end()})) {
+    allocation.per_node = either(variable("NPROC_PER_NODE"), either(devices_in(text("CUDA_VISIBLE_DEVICES")), allocation.per_node));
+    allocation.nodes = either(variable("NNODES"), either(allocation.nodes, allocation.per_node > 0 ? 1 : 0));
+    return allocation;
+  }
   if (inner == launcher.end()) {  // one task for each GPU
     const int tasks_per_node =
         either(outer.count({"ntasks_per_node", "-npernode", "npernode"}), variable("SLURM_NTASKS_PER_NODE"));

@@ -31,6 +31,7 @@ class Arguments {
     Location where;
     bool typed = true;  // false for a log's dump of every argument, defaults included
     bool read = false;
+    bool explained = false;
     std::size_t used = 0;  // how many of the values the reader wanted
   };
 
@@ -62,6 +63,9 @@ class Arguments {
   Words list(const std::string& name);
   bool is_on(const std::string& name, bool otherwise = false);
 
+  // Of what nobody has read, names what is `unmodelled` and passes over what is `harmless`, before `report`.
+  void explain(std::span<const Unmodelled> unmodelled, std::string_view harmless, Remarks& remarks);
+
   // Lists what is unresolved, and sorts what nobody has read. A name that holds a `harmless` word is dropped.
   void report(std::span<const Unmodelled> unmodelled, std::string_view harmless, Remarks& remarks) const;
 
@@ -70,6 +74,7 @@ class Arguments {
 
   std::map<std::string, Entry> entries_;
   std::vector<Remark> stray_unknowns_;
+  std::vector<Remark> pasted_dashes_;
 };
 
 }  // namespace meshplan

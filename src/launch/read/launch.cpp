@@ -10,6 +10,9 @@
 #include "meshplan/input/text.hpp"
 #include "meshplan/launch/training_log.hpp"
 #include "meshplan/layout/validity.hpp"
+#include "launch/trainer/trainer.hpp"
+#include "meshplan/core/arithmetic.hpp"
+#include "names.hpp"
 #include "source.hpp"
 
 namespace meshplan {
@@ -19,9 +22,9 @@ class LaunchReader {
  public:
   LaunchReader(const LaunchInput& input, const Catalog& catalog)
       : input_(input),
-        source_(find_launch(input)),
         recorded_(read_recorded(input.text, input.path)),
-        descriptors_(catalog) {
+        descriptors_(catalog),
+        source_(find_launch(input, told_allocation())) {
     reading_.remarks = std::move(source_.remarks);
   }
 
@@ -29,10 +32,24 @@ class LaunchReader {
     const Model model = read_model();
     const int gpus = read_gpus();
     Arguments& arguments = source_.arguments;
+    const std::optional<Tool>& tool = source_.tool;
+    const bool wrapped = tool && tool->speaks_megatron();
+    if (tool) reading_.splits_any_way = !tool->text("splits_any_way").empty();
+    if (tool && !tool->text("stack").empty()) reading_.set("stack", tool->text("stack"));
+    reading_.tool = tool;
     if (source_.framework == Framework::kMegatron) read_megatron_settings(arguments, model, gpus, reading_);
     if (source_.framework == Framework::kTorchtitan)
       read_torchtitan_settings(arguments, model, gpus, reading_);
     if (source_.framework == Framework::kDeepSpeed) read_deepspeed_settings(arguments, gpus, reading_);
+    if (source_.framework >= Framework::kTrl) {
+      read_trainer_settings(arguments, gpus, reading_);
+      reading_.report(arguments, {}, "");
+    }
+    // A wrapper sets and checks the arguments in its own way, so nothing is certain to be refused.
+    if (wrapped) {
+      reading_.refusal.reset();
+      reading_.older_release = true;
+    }
 
     read_tf32();
     Node settings = merged_settings();
@@ -48,12 +65,14 @@ class LaunchReader {
     launch.refusal = reading_.refusal;
     launch.older_release = reading_.older_release;
     launch.compile_flag = reading_.compile_flag;
+    launch.tool = tool ? tool->text("title") : "";
+    launch.is_wrapped = wrapped;
     launch.flags = spellings_of(arguments);
     if (!launch.refusal) launch.refusal = why_refused(job, launch.layout);
     if (reading_.native_loss) count_native_loss(launch.resolved.job);
     note_what_the_code_decides(settings);
     launch.remarks = std::move(reading_.remarks);
-    if (source_.framework == Framework::kMegatron)
+    if (source_.framework == Framework::kMegatron && !wrapped)
       check_megatron_environment(source_.environment, input_.text, arguments, launch);
     return launch;
   }
@@ -62,6 +81,16 @@ class LaunchReader {
   [[nodiscard]] const Node* given(std::string_view key) const {
     const Node* typed = input_.settings.find(key);
     return typed != nullptr ? typed : recorded_.find(key);
+  }
+
+  Allocation told_allocation() {
+    const Node* gpus = input_.settings.find("gpus");
+    const Node* nodes = input_.settings.find("nodes");
+    if (gpus == nullptr && nodes == nullptr) return {};
+    const Node* cluster = given("cluster");
+    const int node_size = descriptors_.cluster(cluster != nullptr ? *cluster : Node::scalar("cluster", "dgx-h100", {})).gpus_per_node;
+    const int count = gpus != nullptr ? gpus->as_int(1, kMaxGpus) : nodes->as_int(1, kMaxGpus / node_size) * node_size;
+    return {.processes = count, .nodes = ceil_div(count, node_size), .per_node = std::min(count, node_size)};
   }
 
   static Words spellings_of(const Arguments& arguments) {
@@ -96,7 +125,14 @@ class LaunchReader {
   // A script may have travelled without the model's file, which Megatron's flags can do without.
   std::optional<Model> named_model() {
     const Node* reference = given("model");
-    if (reference == nullptr) return std::nullopt;
+    const std::optional<Node> checkpoint = source_.arguments.value("model_name_or_path");
+    if (reference == nullptr) {
+      std::optional<Model> model = checkpoint ? model_of_checkpoint(*checkpoint, descriptors_) : std::nullopt;
+      if (checkpoint && !model && !source_.arguments.has("num_layers")) {
+        checkpoint->fail(fmt::format("{} is neither built in nor a folder here; give its config.json, or a built-in model of its shape, with --model", in_quotes(checkpoint->text)));
+      }
+      return model;
+    }
     try {
       return descriptors_.model(*reference);
     } catch (const InputError&) {
@@ -133,11 +169,24 @@ class LaunchReader {
 
   int read_gpus() {
     const int node_size = descriptors_.cluster(cluster_reference()).gpus_per_node;
+    Arguments& arguments = source_.arguments;
+    Allocation asked = source_.allocation;
+    if (source_.tool) {
+      asked.nodes = arguments.integer("num_nodes").value_or(asked.nodes);
+      asked.per_node = arguments.integer("gpus_per_node", -1).value_or(asked.per_node);
+      asked.per_node = std::max(asked.per_node, 0);
+      if (asked.processes == 0) asked.processes = arguments.integer("num_processes").value_or(0);
+      if (const std::optional<int> dp = arguments.integer("data_parallel_size")) {
+        const auto degree = [&](const char* name) { return arguments.integer(name).value_or(1); };
+        asked.processes = checked_product(*dp, degree("context_parallel_size"),
+            checked_product(degree("tensor_model_parallel_size"), degree("pipeline_model_parallel_size"), 1, {input_.path}), {input_.path});
+      }
+      arguments.value("num_processes");
+    }
     if (const Node* gpus = input_.settings.find("gpus")) return gpus->as_int(1, kMaxGpus);
     if (const Node* nodes = input_.settings.find("nodes"))
       return nodes->as_int(1, kMaxGpus / node_size) * node_size;
 
-    const Allocation& asked = source_.allocation;
     int gpus = source_.arguments.integer("world_size").value_or(asked.processes);
     if (gpus == 0) gpus = checked_product(asked.nodes, asked.per_node, 1, {input_.path});
     if (gpus == 0 && source_.framework == Framework::kTorchtitan)
@@ -166,7 +215,7 @@ class LaunchReader {
   }
 
   Node merged_settings() {
-    if (reading_.implied.find("stack") == nullptr) reading_.set("stack", source_.framework);
+    if (reading_.implied.find("stack") == nullptr) reading_.set("stack", stack_of(source_.framework));
     Node settings{.kind = Node::Kind::kMap, .where = {input_.path}};
     for (const Node* layer : {&reading_.implied, &recorded_, &reading_.said}) {
       for (Node setting : layer->children) {
@@ -189,7 +238,7 @@ class LaunchReader {
   Launch at_the_logs_batch(Node settings) {
     Launch launch = launch_from(settings);
     const bool has_log = !input_.log_path.empty();
-    const TrainingLog log =
+    const TrainingLog log = input_.log ? *input_.log :
         read_training_log(has_log ? input_.log_text : input_.text, has_log ? input_.log_path : input_.path);
     const int batch = log.reports.empty() ? 0 : log.reports.back().global_batch;
     const int scripted = launch.resolved.job.global_batch;
@@ -208,27 +257,34 @@ class LaunchReader {
     return launch_from(settings);
   }
 
-  // The kind of GPU that Slurm is asked for picks the cluster, unless one is named.
+  // The kind of GPU that the log shows, or else that the scheduler is asked for, picks the cluster unless one is named.
   Node cluster_reference() {
     const Node* named = given("cluster");
     Node reference = named != nullptr ? *named : Node::scalar("cluster", "dgx-h100", {});
-    const std::string& kind = source_.allocation.gpu_kind;
-    const std::string& gpu = descriptors_.cluster(reference).gpu.name;
-    if (kind.empty() || kind.find(gpu.substr(0, gpu.find('-'))) != std::string::npos) return reference;
-    for (const std::string& name : descriptors_.catalog().names(DescriptorKind::kCluster)) {
-      if (named != nullptr || !name.starts_with("dgx-") || kind.find(name.substr(4)) == std::string::npos)
-        continue;
-      reference.text = name;
-      reading_.set("cluster", name);
+    const bool has_log = !input_.log_path.empty();
+    std::string kind = input_.log ? input_.log->gpu : read_training_log(has_log ? input_.log_text : input_.text, "").gpu;
+    std::string found = cluster_of_gpu(kind, descriptors_.catalog());
+    for (const std::string& words : {source_.allocation.gpu_kind, source_.allocation.gpu_hint}) {
+      if (!found.empty()) break;
+      found = cluster_of_gpu(words, descriptors_.catalog());
+      if (!found.empty() || words == source_.allocation.gpu_kind) kind = trimmed(words);
     }
-    const Location where{input_.path};
+    if (kind.empty()) return reference;
+    const auto gpu_of = [&](const Node& cluster) { return descriptors_.cluster(cluster).gpu.name; };
+    const std::string gpu = gpu_of(reference);
+    if (named != nullptr ? lower_case(kind).find(gpu.substr(0, gpu.find('-'))) != std::string::npos
+                         : !found.empty() && gpu_of(Node::scalar("cluster", found, {})) == gpu)
+      return reference;
+    if (named == nullptr && !found.empty()) reading_.set("cluster", reference.text = found);
     reading_.remarks.unresolved.push_back(
-        {where, fmt::format("GPUs of the kind {}", in_quotes(kind)),
+        {Location{input_.path}, fmt::format("GPUs of the kind {}", in_quotes(kind)),
          fmt::format("{} is estimated; --cluster names another", reference.text)});
     return reference;
   }
 
   void note_what_the_code_decides(const Node& settings) {
+    if (source_.framework >= Framework::kTrl && settings.find("seq_len") == nullptr)
+      reading_.remarks.unresolved.push_back({Location{input_.path}, "seq_len", "is not given; assumed as shown, unless --seq-len gives it"});
     if (source_.framework != Framework::kDeepSpeed) return;
     std::vector<std::string> flags;
     for (const char* key : {"seq_len", "attention", "loss"}) {
@@ -244,9 +300,9 @@ class LaunchReader {
   }
 
   const LaunchInput& input_;
-  LaunchSource source_;
   Node recorded_;
   DescriptorCache descriptors_;
+  LaunchSource source_;
   Reading reading_;
 };
 

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "arguments.hpp"
+#include "tools.hpp"
 
 namespace meshplan {
 
@@ -40,6 +40,13 @@ struct Reading {
   std::optional<std::string> refusal;  // a rule of the framework's that the flags themselves break
   bool native_loss = false;            // Megatron's own fused loss, not Transformer Engine's
   std::string compile_flag;            // as in Launch
+  std::optional<Tool> tool;            // whose keys the arguments were
+  bool splits_any_way = false;         // it balances the stages by itself
+
+  void report(Arguments& arguments, std::span<const Unmodelled> unmodelled, std::string_view harmless) {
+    if (tool) tool->sort_unread(arguments, remarks);
+    arguments.report(unmodelled, harmless, remarks);
+  }
 
   // Said, if `where` is a place; otherwise implied.
   template <class T>

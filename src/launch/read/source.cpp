@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <set>
 
-#include "launch/deepspeed/deepspeed.hpp"
+#include "config.hpp"
 #include "launch/megatron/megatron.hpp"
 #include "launch/shell/script.hpp"
 #include "launch/torchtitan/torchtitan.hpp"
@@ -25,6 +25,7 @@ std::optional<Framework> framework_of_word(const std::string& word) {
   }
   if (word == "torchtitan.train" || word.ends_with("torchtitan/train.py") || word.ends_with("run_train.sh"))
     return Framework::kTorchtitan;
+  if (is_among(name, {"per_device_train_batch_size", "model_name_or_path", "use_fsdp", "use_deepspeed", "fsdp"})) return Framework::kTrl;
   return name == "deepspeed" || name == "deepspeed_config" ? std::optional(Framework::kDeepSpeed)
                                                            : std::nullopt;
 }
@@ -40,6 +41,12 @@ Candidate as_candidate(const ShellCommand& command) {
   for (const std::string& word : command.words) {
     if (const auto framework = framework_of_word(word)) ++signs[*framework];
   }
+  // Megatron has none of the Trainer's flags, but scripts on the Trainer use some of Megatron's names.
+  if (std::ranges::count(command.words, "per_device_train_batch_size", argument_name) > 0) signs[Framework::kTrl] += signs[Framework::kMegatron];
+  const bool launches_config = std::ranges::any_of(command.words, [](const std::string& word) { return word.ends_with(".yaml") || word.ends_with(".yml"); }) &&
+      std::ranges::any_of(command.words, [](const std::string& word) { return word.ends_with(".py") || word == "launch"; });
+  if (Tool::is_run_by(command.words)) signs[Framework::kTrl] += 2;
+  if (launches_config && std::ranges::max(signs.values) == 0) signs[Framework::kTrl] = 1;
   const auto most = std::ranges::max_element(signs.values);
   return {command, static_cast<Framework>(most - signs.values.begin()), *most};
 }
@@ -65,7 +72,7 @@ Candidate likeliest_launch(const ShellScript& script, const std::string& path, R
     const Location where{path, list.line};
     remarks.traps.push_back(
         {where, list.words.front(),
-         "starts a line of its own, so the launch does not get it or what follows: is a backslash missing?"});
+         "starts a line of its own, so the launch does not get it or what follows: is a backslash missing on the line before, or has it a space after it?"});
   }
   if (const Candidate listed = as_candidate(list); listed.signs > best.signs) return listed;
   if (best.signs > 0) return best;
@@ -77,15 +84,6 @@ Candidate likeliest_launch(const ShellScript& script, const std::string& path, R
     }
   }
   return as_candidate(list);
-}
-
-// A file that the script names, looked for beside the script and then from here.
-std::optional<std::string> named_file(const std::string& script, const std::string& name) {
-  const std::string base = std::filesystem::path(spelled_out(name)).filename().string();
-  for (const std::string& path : {relative_to(script, name), name, relative_to(script, base)}) {
-    if (files().is_file(path)) return path;
-  }
-  return std::nullopt;
 }
 
 std::string script_variable(const ShellScript& script, const std::string& name) {
@@ -145,25 +143,16 @@ void complete_torchtitan(const ShellScript& script, const Words& words, const Lo
   }
 }
 
-void complete_deepspeed(const ShellScript& script, const Location& where, LaunchSource& source) {
-  const std::string file = path_argument(source.arguments, {"deepspeed_config", "deepspeed"});
-  for (const ShellCommand& document : script.documents) {
-    const std::string& text = document.words.front();
-    if (!trimmed(text).starts_with('{') || text.find("batch_size") == std::string::npos) continue;
-    const std::string on_its_lines = std::string(document.line - 1, '\n') + spelled_out(text);
-    return add_deepspeed_config(parse_json(on_its_lines, where.source), source.arguments, source.remarks);
-  }
-  const auto path = named_file(where.source, file);
-  if (!path)
-    throw InputError(where, fmt::format("the DeepSpeed config {} is not here; diagnose that file itself",
-                                        in_quotes(spelled_out(file))));
-  add_deepspeed_config(parse_json(read_text(*path, kMaxJsonBytes), *path), source.arguments, source.remarks);
-}
-
 // The launcher's own words end where the training program is named.
 Words::const_iterator first_argument(const Words& words) {
   const auto first_sign = std::ranges::find_if(
       words, [](const std::string& word) { return framework_of_word(word).has_value(); });
+  // accelerate has such flags of its own, and a tool's flags follow its command.
+  if (std::ranges::count(words, "accelerate") > 0 || Tool::is_run_by(words)) {
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      if (word->ends_with(".py") || Tool::is_run_by({words.begin(), word + 1})) return word + 1;
+    }
+  }
   const auto program =
       std::find_if(words.begin(), first_sign, [](const std::string& word) { return word.ends_with(".py"); });
   if (program != first_sign) return program + 1;
@@ -176,10 +165,10 @@ Words::const_iterator first_argument(const Words& words) {
 }
 
 // The #SBATCH lines of a here-document may hold variables, so they are known only once it has been followed.
-ShellScript follow_under_slurm(const LaunchInput& input) {
+ShellScript follow_under_slurm(const LaunchInput& input, const Allocation& told) {
   const auto follow = [&](std::string_view batch_script) {
     Variables given = input.variables;
-    given.merge(slurm_variables(batch_script));
+    given.merge(scheduler_variables(batch_script, told));
     return follow_script(input.text, input.path, given);
   };
   ShellScript script = follow(input.text);
@@ -205,24 +194,24 @@ void note_idle_variables(const LaunchInput& input, const ShellScript& script, Re
   }
 }
 
-LaunchSource find_in_script(const LaunchInput& input) {
+LaunchSource find_in_script(const LaunchInput& input, const Allocation& told) {
   if (input.text.size() > kMaxJsonBytes)
     throw InputError({input.path}, "is too long for a script, and holds no dump of Megatron's arguments");
-  if (!read_training_log(input.text, input.path).reports.empty()) {
+  if ((input.log && input.log_path.empty()) || !read_training_log(input.text, input.path).reports.empty()) {
     throw InputError(
         {input.path},
         "is a log with no dump of Megatron's arguments; diagnose its script, with this as --log");
   }
-  const ShellScript script = follow_under_slurm(input);
+  ShellScript script = follow_under_slurm(input, told);
   LaunchSource source;
   source.remarks.unresolved = script.guesses;
   note_idle_variables(input, script, source.remarks);
   const Candidate launch = likeliest_launch(script, input.path, source.remarks);
   if (launch.signs == 0) {
-    throw InputError(
-        {input.path},
-        "holds no launch of Megatron, torchtitan or DeepSpeed: none of their flags reaches a command");
+    throw InputError({input.path}, "holds no launch of Megatron, torchtitan, DeepSpeed or the Trainer: none of their flags reaches a command" +
+                                       (script.guesses.empty() ? "" : fmt::format(" ({} {})", script.guesses.back().subject, script.guesses.back().text)));
   }
+  if (!launch.command.environment.empty()) script.variables = launch.command.environment;
   const Words& words = launch.command.words;
   const Location where{input.path, launch.command.line};
   const auto first = first_argument(words);
@@ -233,7 +222,10 @@ LaunchSource find_in_script(const LaunchInput& input) {
   for (const auto& [name, values] : script.variables)
     source.environment[name] = script_variable(script, name);
   if (source.framework == Framework::kTorchtitan) complete_torchtitan(script, words, where, source);
-  if (source.framework == Framework::kDeepSpeed) complete_deepspeed(script, where, source);
+  complete_from_tool(script, launch.command, {words.begin(), first}, source);
+  if (!script.guesses.empty() && source.framework == Framework::kMegatron && !source.tool && input.log_path.empty()) {
+    source.remarks.unresolved.back().text += "; the arguments that start Megatron's log settle it, with --log";
+  }
   return source;
 }
 
@@ -255,19 +247,14 @@ void complete_from_dump(const LaunchInput& input, LaunchSource& source) {
 
 }  // namespace
 
-LaunchSource find_launch(const LaunchInput& input) {
+LaunchSource find_launch(const LaunchInput& input, const Allocation& told) {
   LaunchSource source;
   const std::string_view start = trimmed(input.text);
   if (start.empty()) throw InputError({input.path}, "is empty");
-  if (input.path.ends_with(".json") ||
-      (start.starts_with('{') && trimmed(start.substr(1)).starts_with('"'))) {
-    source.framework = Framework::kDeepSpeed;
-    const Node config = parse_json(input.text, input.path);
-    if (std::ranges::none_of(Words{"train_batch_size", "train_micro_batch_size_per_gpu", "zero_optimization"},
-                             [&](const auto& key) { return config.find(key) != nullptr; })) {
-      config.fail("is not a DeepSpeed config: it has no batch size and no zero_optimization");
-    }
-    add_deepspeed_config(config, source.arguments, source.remarks);
+  const std::string ending = lower_case(std::filesystem::path(input.path).extension().string());
+  if (is_among(ending, {".json", ".yaml", ".yml"}) || (start.starts_with('{') && trimmed(start.substr(1)).starts_with('"'))) {
+    source = read_config_file(input);
+    if (source.framework == Framework::kMegatron) use_megatron_names(source.arguments);
     return source;
   }
   if (input.path.ends_with(".py") && input.text.find("torchtitan") != std::string::npos) {
@@ -275,13 +262,20 @@ LaunchSource find_launch(const LaunchInput& input) {
     read_config_function(input.text, {input.path, 1}, source.arguments, source.remarks);
     return source;
   }
+  if (is_among(ending, {".py", ".ipynb"})) {
+    throw InputError({input.path}, "is Python, which is read only as a torchtitan config; diagnose the script that launches it, or give its settings to `plan estimate`");
+  }
   if (input.path.ends_with(".toml") || looks_like_toml(input.text)) {
     source = {Framework::kTorchtitan, read_toml(input.text, input.path)};
     use_torchtitan_names(source.arguments);
     return source;
   }
   source.arguments = read_megatron_dump(input.text, input.path);
-  if (source.arguments.entries().empty()) source = find_in_script(input);
+  if (source.arguments.entries().empty()) {
+    source = find_in_script(input, told);
+  } else if (source.arguments.is_on("deepspeed")) {
+    source.tool = Tool::named("megatron-deepspeed");
+  }
   if (source.framework == Framework::kMegatron) {
     use_megatron_names(source.arguments);
     complete_from_dump(input, source);

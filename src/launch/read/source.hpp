@@ -1,7 +1,7 @@
 // Finds the launch in a file of any kind that diagnose takes: whose it is, its arguments and its GPUs.
 #pragma once
 
-#include "arguments.hpp"
+#include "tools.hpp"
 
 namespace meshplan {
 
@@ -11,6 +11,7 @@ struct Allocation {
   int nodes = 0;
   int per_node = 0;
   std::string gpu_kind;  // "a100"
+  std::string gpu_hint;  // words that may hold it, such as a partition's name
 };
 
 struct LaunchSource {
@@ -19,12 +20,14 @@ struct LaunchSource {
   Allocation allocation;
   Variables environment;  // what the script sets, exported or not
   Remarks remarks;
+  std::optional<Tool> tool;
 };
 
-LaunchSource find_launch(const LaunchInput& input);
+// `told` is what the user's own flags say of the GPUs, which the script's arithmetic may need.
+LaunchSource find_launch(const LaunchInput& input, const Allocation& told);
 
-// allocation.cpp. The variables that Slurm would give the script.
-Variables slurm_variables(std::string_view script);
+// allocation.cpp. The variables that Slurm would give the script, and what any scheduler's lines ask for.
+Variables scheduler_variables(std::string_view script, const Allocation& told);
 
 // From the words of srun, mpirun, torchrun, deepspeed or accelerate, and else from the script's variables.
 Allocation read_allocation(std::span<const std::string> launcher,

@@ -24,7 +24,7 @@ Truth calculate(std::string_view text, ShellVariables& variables) {
   }
   const Integer value = variables.arithmetic(assigned.value_or(std::string(text)));
   if (assigned && value) variables.set(name, {std::to_string(*value)});
-  if (assigned && !value) variables.erase(name);
+  if (assigned && !value) variables.forget(name);
   return {value.value_or(0) != 0, !value};
 }
 
@@ -59,14 +59,29 @@ std::optional<Truth> run_builtin(const Words& words, ShellVariables& variables) 
   if (name == "test") return evaluate_test({words.begin() + 1, words.end()});
   if (name.starts_with("((")) return calculate(name.substr(2, name.size() - 4), variables);
   if (is_among(name, {"true", "false", ":"})) return Truth{name != "false"};
-  if (is_among(name, {"command", "which", "type", "hash", "grep", "read"})) return Truth{false, true};
+  if (is_among(name, {"command", "which", "type", "hash", "grep"})) return Truth{false, true};
+  if (is_among(name, {"read", "mapfile", "readarray"}) || (name == "printf" && words.size() > 2 && words[1] == "-v")) {
+    for (const std::string& word : std::span(words).subspan(1, name == "printf" ? 2 : words.size() - 1)) {
+      if (!word.empty() && name_length(word) == word.size()) variables.forget(word);
+    }
+    return Truth{false, true};
+  }
+  // An assignment to one element of an array.
+  if (const std::size_t length = name_length(name); length > 0 && name[length] == '[' && name.find('=') != std::string::npos) {
+    variables.forget(name.substr(0, length));
+    return Truth{};
+  }
   if (name == "shift") return shift(words, variables);
   if (words.size() < 2) return std::nullopt;
   if (name == "[" || name == "[[") return evaluate_test({words.begin() + 1, words.end() - 1});
-  if (name == "let") return calculate(words[1], variables);
+  if (name == "let") {
+    Truth last;
+    for (const std::string& sum : std::span(words).subspan(1)) last = calculate(sum, variables);
+    return last;
+  }
   if (name == "getopts" && words.size() == 3) return next_option(words[1], words[2], variables);
   if (name == "unset") {
-    variables.erase(words.back());
+    for (const std::string& word : std::span(words).subspan(1)) variables.erase(word);
   } else if (name == "set" && words[1] == "--") {
     variables.set_arguments({words.begin() + 2, words.end()});
   } else {

@@ -41,6 +41,7 @@ class ShellLexer {
       } else if (!read_redirection() && !read_operator()) {
         const int line = line_;
         tokens_.push_back({ShellToken::Kind::kWord, read_word(), line});
+        in_brackets_ = tokens_.back().text == "[[" || (in_brackets_ && tokens_.back().text != "]]");
       }
     }
     return std::move(tokens_);
@@ -61,12 +62,9 @@ class ShellLexer {
     return taken;
   }
 
-  // A backslash with only spaces after it is meant as a continuation, so it is read as one.
   bool skip_continuation() {
-    if (!looking_at("\\")) return false;
-    const std::size_t end = text_.find_first_not_of(" \t", at_ + 1);
-    if (end != kNever && text_[end] != '\n') return false;
-    take_until(end == kNever ? end : end + 1);
+    if (!looking_at("\\\n") && text_.substr(at_) != "\\") return false;
+    take_until(at_ + 2);
     return true;
   }
 
@@ -106,6 +104,7 @@ class ShellLexer {
       tokens_.push_back({ShellToken::Kind::kOperator, std::string(sign), line_});
       take_until(at_ + sign.size());
       if (sign == "\n") read_documents();
+      in_brackets_ = in_brackets_ && sign != "\n";
       return true;
     }
     return false;
@@ -114,7 +113,13 @@ class ShellLexer {
   bool read_redirection() {
     const std::size_t sign = text_.find_first_not_of("0123456789&", at_);
     if (sign == kNever || sign > at_ + 1 || !is_one_of(text_[sign], "<>")) return false;
+    // Between double brackets it compares strings.
+    if (in_brackets_) {
+      tokens_.push_back({ShellToken::Kind::kWord, std::string(take_until(sign + 1)), line_});
+      return true;
+    }
     at_ = sign;
+    const bool writes = looking_at(">");
     const bool document = looking_at("<<") && !looking_at("<<<");
     at_ = std::min(text_.find_first_not_of("<>&|-", at_), text_.size());
     skip_blanks();
@@ -123,6 +128,7 @@ class ShellLexer {
       return true;
     }
     std::string target = read_word();
+    if (writes) written_ = target;
     if (document) {
       const bool quoted = std::erase_if(target, [](char c) { return is_one_of(c, "'\"\\"); }) > 0;
       pending_.push_back({tokens_.size(), target});
@@ -132,7 +138,9 @@ class ShellLexer {
   }
 
   void read_documents() {
+    std::erase(written_, '"');
     for (const PendingDocument& document : pending_) {
+      tokens_[document.token].file = written_;
       while (at_ < text_.size()) {
         const std::string_view line = take_until(std::min(text_.find('\n', at_), text_.size() - 1) + 1);
         if (trimmed(line) == document.delimiter) break;
@@ -140,6 +148,7 @@ class ShellLexer {
       }
     }
     pending_.clear();
+    written_.clear();
   }
 
   std::string_view text_;
@@ -148,6 +157,8 @@ class ShellLexer {
   std::size_t at_ = 0;
   std::vector<ShellToken> tokens_;
   std::vector<PendingDocument> pending_;
+  std::string written_;  // the file that this line writes
+  bool in_brackets_ = false;
 };
 
 }  // namespace

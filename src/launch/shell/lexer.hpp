@@ -15,6 +15,7 @@ struct ShellToken {
   std::string text;  // an operator is one of "\n", ";", ";;", "&", "&&", "|", "||", "(" and ")"
   int line = 0;
   bool literal = false;  // a here-document whose delimiter was quoted
+  std::string file{};    // that a here-document is written to
 
   [[nodiscard]] bool is_word(std::string_view word) const { return kind == Kind::kWord && text == word; }
   [[nodiscard]] bool is_operator(std::string_view sign) const {

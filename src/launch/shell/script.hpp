@@ -15,7 +15,8 @@ namespace meshplan {
 struct ShellCommand {
   Words words;
   int line = 0;
-  std::string input;  // its here-document
+  std::string input;  // its here-document; of a here-document itself, the file that it is written to
+  std::map<std::string, Words> environment{};  // the variables as it starts, if it has a flag or a config
 };
 
 struct ShellScript {
@@ -24,6 +25,7 @@ struct ShellScript {
   std::map<std::string, Words> variables;  // as the script leaves them
   std::set<std::string> names_read;
   std::vector<Remark> guesses;  // branches and loops that only running could decide
+  std::string source;
 };
 
 // `given` are the variables that the script starts with; "1", "2", ... are its arguments.

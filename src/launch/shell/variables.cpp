@@ -18,13 +18,8 @@ constexpr char kUnknownStart = '\x01';
 constexpr char kUnknownEnd = '\x02';
 constexpr char kUnknownSpace = '\x03';  // keeps an unknown in one word
 constexpr std::size_t kLongestMatched = 256;
-constexpr std::size_t kMostBytesExpanded = std::size_t{16} << 20;
-
-std::string unknown(std::string_view spelling) {
-  std::string text = spelled_out(spelling);
-  std::ranges::replace_if(text, [](unsigned char c) { return std::isspace(c) != 0; }, kUnknownSpace);
-  return kUnknownStart + text + kUnknownEnd;
-}
+constexpr std::size_t kLongestValue = std::size_t{1} << 20;
+constexpr std::size_t kMostBytesExpanded = std::size_t{256} << 20;  // appending copies the whole value each time
 
 std::string joined_words(const Words& words) { return fmt::format("{}", fmt::join(words, " ")); }
 
@@ -46,6 +41,12 @@ std::string without_match(const std::string& text, std::string_view sign, const 
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
+}
+
+std::string unknown(std::string_view spelling) {
+  std::string text = spelled_out(spelling);
+  std::ranges::replace_if(text, [](unsigned char c) { return std::isspace(c) != 0; }, kUnknownSpace);
+  return kUnknownStart + text + kUnknownEnd;
 }
 
 bool has_unknown(std::string_view text) { return text.find(kUnknownStart) != std::string_view::npos; }
@@ -103,6 +104,7 @@ class ShellVariables::Splitter {
     }
   }
 
+  [[nodiscard]] bool splits() const { return splits_; }
   [[nodiscard]] const Words& words() const { return words_; }
 
  private:
@@ -115,6 +117,17 @@ void ShellVariables::set(const std::string& name, Words values) {
   Words& held = values_[name];
   if (held != values) ++changes_;
   held = std::move(values);
+}
+
+void ShellVariables::save(Saved& saved, const std::string& name) const {
+  saved.emplace(name, find(name) != nullptr ? std::optional(*find(name)) : std::nullopt);
+}
+
+void ShellVariables::restore(const Saved& saved) {
+  for (const auto& [name, values] : saved) {
+    values_.erase(name);
+    if (values) values_[name] = *values;
+  }
 }
 
 const Words* ShellVariables::find(const std::string& name) const {
@@ -131,8 +144,11 @@ void ShellVariables::set_arguments(const Words& arguments) {
 }
 
 void ShellVariables::charge(const Words& values) {
-  for (const std::string& value : values) bytes_expanded_ += value.size() + sizeof(std::string);
-  if (bytes_expanded_ > kMostBytesExpanded) throw InputError({source_}, "its variables grow without bound");
+  // A word costs more to keep than its bytes.
+  std::size_t bytes = 0;
+  for (const std::string& value : values) bytes += value.size() + 16 * sizeof(std::string);
+  bytes_expanded_ += bytes;
+  if (bytes > 8 * kLongestValue || bytes_expanded_ > kMostBytesExpanded) throw InputError({source_}, "its variables grow without bound");
 }
 
 Words ShellVariables::split_words(const std::string& text) {
@@ -142,6 +158,11 @@ Words ShellVariables::split_words(const std::string& text) {
 }
 
 Words ShellVariables::words_of(std::string_view raw) {
+  // A brace expansion, as {1..4} or {a,b}, is not followed.
+  const std::size_t brace = raw.find('{');
+  if (brace != std::string_view::npos && raw.find_first_of("$'\"`\\") == std::string_view::npos && !raw.starts_with("--") &&
+      raw.find('}', brace) != std::string_view::npos && raw.find_first_of(",.", brace) < raw.find('}', brace))
+    return {unknown(raw)};
   Splitter out(true);
   expand(raw, false, out);
   return out.words();
@@ -160,7 +181,22 @@ std::string ShellVariables::document(std::string_view raw) {
 }
 
 Integer ShellVariables::arithmetic(std::string_view raw) {
-  return evaluate_arithmetic(text_of(raw), [this](std::string_view name) {
+  const std::string text = text_of(raw);
+  // An assignment inside a sum is not followed, and neither is a number in another base.
+  const bool steps = text.find("++") != std::string::npos || text.find("--") != std::string::npos;
+  bool is_followed = !steps;
+  for (std::size_t at = 0; at < text.size(); at += std::max<std::size_t>(1, name_length(std::string_view(text).substr(at)))) {
+    const std::string name = text.substr(at, name_length(std::string_view(text).substr(at)));
+    if (name.empty()) continue;
+    const std::size_t sign = text.find_first_not_of(" +-*/%", at + name.size());
+    const bool assigned = sign != std::string::npos && text[sign] == '=' && text[sign + 1] != '=';
+    const Words* value = is_digit(name[0]) ? nullptr : find(name);
+    const std::string& number = value != nullptr && !value->empty() ? value->front() : name;
+    if (assigned || (number.size() > 1 && number[0] == '0')) is_followed = false;
+    if (!is_digit(name[0]) && (assigned || steps)) forget(name);
+  }
+  if (!is_followed) return std::nullopt;
+  return evaluate_arithmetic(text, [this](std::string_view name) {
     const Words* value = find(*read_.emplace(name).first);
     return value == nullptr || value->empty() ? std::nullopt : parse_integer(value->front());
   });
@@ -215,6 +251,15 @@ std::size_t ShellVariables::expand_dollar(std::string_view raw, bool quoted, Spl
     values = parameter(grouped ? whole.substr(2, used - 3) : whole.substr(1));
   }
   charge(values);
+  // Splitting at other characters than blanks is not followed.
+  const bool splits_otherwise = !quoted && out.splits() && find("IFS") != nullptr;
+  for (const std::string& value : values) {
+    if (!quoted && out.splits()) bytes_expanded_ += 16 * value.size();
+    if (splits_otherwise && value.find_first_of(joined_words(*find("IFS")) + " ") != std::string::npos) {
+      out.add(unknown(whole));
+      return used;
+    }
+  }
   out.add_expansion(values, quoted);
   return used;
 }
@@ -260,6 +305,8 @@ Words ShellVariables::parameter(std::string_view inside) {
 
   const bool colon = rest.starts_with(':');
   const char sign = rest.size() > (colon ? 1U : 0U) ? rest[colon ? 1 : 0] : '?';
+  // Whether a value that is not followed is empty cannot be told; one from the environment is taken to be unset.
+  if (is_set && forgotten_.contains(name) && has_unknown(text)) return not_known;
   const bool has_value = is_set && !(colon && without_unknowns(text).empty());
   if (sign == '?') return is_set ? values : not_known;
   const std::string_view alternative = rest.substr(colon ? 2 : 1);
@@ -281,9 +328,22 @@ std::string ShellVariables::output_of(std::string_view command) {
     if (tokens.size() == 3 && tokens[1].kind == ShellToken::Kind::kHereDocument)
       return std::string(trimmed(tokens[1].literal ? tokens[1].text : document(tokens[1].text)));
   }
+  const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  const bool counts = has("wc -l") || has("grep -c");
+  const char* asked = (counts && has("nvidia-smi")) || has("device_count()")                        ? kGpusOfNode
+                      : counts && (has("scontrol show hostname") || (has("NODEFILE") && (has("uniq") || has("sort -u")))) ? kNodeCount
+                      : counts && has("NODEFILE")                                                    ? kNodeFileLines
+                                                                                                     : "";
+  if (const Words* count = find(asked)) return count->front();
   const std::size_t pipe = line.find('|');
-  const bool echoes = line.starts_with("echo ");
-  if (echoes && pipe == std::string_view::npos) return text_of(line.substr(5));
+  const bool echoes = line.starts_with("echo ") && !line.starts_with("echo -") && !has(";") && !has("&&");
+  if (echoes && pipe == std::string_view::npos) {
+    // It runs in a shell of its own.
+    const auto outer = has("=") || has("++") || has("--") ? std::optional(values_) : std::nullopt;
+    std::string text = text_of(line.substr(5));
+    if (outer) values_ = *outer;
+    return text;
+  }
   if (line.starts_with("expr ") || (echoes && trimmed(line.substr(pipe + 1)) == "bc")) {
     const Integer number = arithmetic(line.substr(0, pipe).substr(5));
     if (number) return std::to_string(*number);

@@ -18,6 +18,12 @@ using Words = std::vector<std::string>;
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words);
 
+// Names that no script can use, for what commands such as `nvidia-smi -L | wc -l` would print.
+inline constexpr const char* kNodeCount = "#nodes";
+inline constexpr const char* kGpusOfNode = "#gpus of a node";
+inline constexpr const char* kNodeFileLines = "#lines of the node file";
+
+std::string unknown(std::string_view spelling);
 bool has_unknown(std::string_view text);
 std::string without_unknowns(std::string_view text);  // as if each were empty
 std::string spelled_out(std::string_view text);       // each as the script wrote it: "$TP"
@@ -33,6 +39,15 @@ class ShellVariables {
   void erase(const std::string& name) { values_.erase(name); }
   [[nodiscard]] const Words* find(const std::string& name) const;  // a scalar is an array of one
   [[nodiscard]] const std::map<std::string, Words>& all() const { return values_; }
+
+  // For scopes: the value before, or nothing for a name that was not set.
+  using Saved = std::map<std::string, std::optional<Words>>;
+  void save(Saved& saved, const std::string& name) const;
+  void restore(const Saved& saved);
+  void replace_all(std::map<std::string, Words> values) { values_ = std::move(values); }
+
+  // For a variable that the script sets in a way that is not followed.
+  void forget(const std::string& name) { set(*forgotten_.insert(name).first, {unknown("$" + name)}); }
 
   [[nodiscard]] std::size_t changes() const { return changes_; }  // how often `set` gave a new value
   [[nodiscard]] const std::set<std::string>& names_read() const { return read_; }
@@ -61,6 +76,7 @@ class ShellVariables {
   std::string source_;
   std::map<std::string, Words> values_;
   std::set<std::string> read_;
+  std::set<std::string> forgotten_;
   std::size_t changes_ = 0;
   std::size_t depth_ = 0;
   std::size_t bytes_expanded_ = 0;

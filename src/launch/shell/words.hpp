@@ -26,4 +26,7 @@ struct InnerScript {
 
 std::optional<InnerScript> inner_script(const ShellCommand& command);
 
+// The second script that a command such as `srun bash train.sh 4` runs, or the end of the words.
+Words::const_iterator script_among(const Words& words);
+
 }  // namespace meshplan

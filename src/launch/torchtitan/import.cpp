@@ -225,7 +225,7 @@ class TorchtitanReader {
     const bool bf16_gradients = arguments_.text("training.mixed_precision_reduce") == "bfloat16";
     reading_.set("grad_precision", all_bf16 || bf16_gradients ? Precision::kBf16 : Precision::kFp32);
     reading_.set("optimizer_precision", all_bf16 || bf16_moments ? Precision::kBf16 : Precision::kFp32);
-    if (all_bf16) unmodelled("training.dtype", "FP32 master weights are estimated, so expect less memory");
+    if (all_bf16) reading_.set("weights", WeightFormat::kBf16, arguments_.where("training.dtype"));
     if (!lower_case(arguments_.text("optimizer.name", "adam")).starts_with("adam"))
       unmodelled("optimizer.name", "Adam's state and step are estimated");
   }
@@ -271,11 +271,10 @@ class TorchtitanReader {
     reading_.compile_flag =
         flag.subject.ends_with("training.compile") ? "--training.compile" : "--compile.enable";
     if (arguments_.is_on("compile.enable")) reading_.compile_flag = "--compile.components model,loss";
-    reading_.remarks.unmodelled.push_back(
+    reading_.set("compile", false);
+    reading_.remarks.traps.push_back(
         {flag.where, "torch.compile",
-         fmt::format("is off for the model, but compiled layers are estimated, which are faster and keep "
-                     "less; turn it on with {}",
-                     reading_.compile_flag)});
+         fmt::format("is off for the model, so its layers are slower and keep more; turn it on with {}", reading_.compile_flag)});
     if (arguments_.is_on("compile.enable_async_tensor_parallel"))
       reading_.refusal = "async TP needs " + reading_.compile_flag;
   }

@@ -34,6 +34,7 @@ void add_launch_summary(Report& report, const Findings& findings) {
   const Job& job = findings.launch.resolved.job;
   const Estimate& estimate = findings.estimate;
   const MemoryEstimate& memory = estimate.memory;
+  if (!findings.launch.tool.empty()) report.fact({"Read as", "a launch of " + findings.launch.tool});
   report.fact({"Layout", describe_layout(estimate.layout), counted(estimate.micro_batches, "micro-batch")});
   const std::vector<std::string> unusual = unusual_choices(job, estimate.layout);
   if (!unusual.empty()) report.fact({"Unusual", fmt::format("{}", fmt::join(unusual, ", "))});
@@ -119,6 +120,8 @@ ReportTable measured_table(const Findings& findings) {
 
 void add_log(Report& report, const Findings& findings) {
   report.heading("Measured against predicted");
+  if (findings.log->attempts > 1)
+    report.note(fmt::format("The log holds {} attempts; the last is judged.", findings.log->attempts));
   if (const auto& where = findings.log->out_of_memory) {
     report.note(fmt::format("The job ran out of memory ({}){}.", to_string(*where),
                             findings.estimate.memory.verdict == Verdict::kFits
@@ -183,7 +186,7 @@ Report diagnosis_report(const Findings& findings) {
   add_remarks(report, "Probably not what was meant", remarks.traps);
   add_remarks(report, "Not resolved", remarks.unresolved, "Left open, but no estimate depends on it",
               remarks.other_unknowns);
-  add_remarks(report, "Not modelled", remarks.unmodelled, "Not recognised, and taken to cost nothing",
+  add_remarks(report, "Not modelled", remarks.unmodelled, "Not understood, and left out of the estimate, though they may bear on time or memory",
               remarks.other_flags);
   if (findings.log) add_log(report, findings);
   report.append(findings.needs_cure ? cures_report(findings.changes) : improvements_report(findings.changes));
