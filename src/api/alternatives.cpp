@@ -40,10 +40,10 @@ std::vector<Node> values_of(const Invocation& call, const Node& setting) {
   return is_scalar ? counts_of(call, setting, std::move(values)) : values;
 }
 
-std::vector<Node> combinations(const Invocation& call) {
+std::vector<Node> combinations(const Invocation& call, std::initializer_list<std::string_view> listed) {
   const Node& settings = call.settings;
   std::vector<Node> all{settings};
-  for (const std::string_view key : {"model", "stack", "cluster", "gpus", "nodes", "precision", "seq_len", "global_batch", "batch_tokens", "tuning"}) {
+  for (const std::string_view key : listed) {
     const Node* list = settings.find(key);
     if (list == nullptr) continue;
     const std::vector<Node> values = values_of(call, *list);
@@ -78,9 +78,9 @@ Alternative load_alternative(Node settings, DescriptorCache& descriptors) {
 
 }  // namespace
 
-std::vector<Alternative> load_alternatives(const Invocation& call) {
+std::vector<Alternative> load_alternatives(const Invocation& call, std::initializer_list<std::string_view> listed) {
   DescriptorCache descriptors(call.catalog);
-  const std::vector<Node> all = combinations(call);
+  const std::vector<Node> all = combinations(call, listed);
   std::vector<Alternative> alternatives;
   alternatives.reserve(all.size());
   for (const Node& settings : all) alternatives.push_back(load_alternative(settings, descriptors));

@@ -27,11 +27,28 @@ bool loses_comments(const Invocation& call, const std::string& text) {
 std::vector<Flag> capacity_flags() {
   return joined(
       {flags_for(run_keys(), "Training run"),
+       {{"samples", "X", "Samples in the data, in place of --tokens; each is a document, or else a whole sequence", {}, "Training run"},
+        {"epochs", "X", "Passes over those samples or tokens (default: 1)", {}, "Training run"}},
        {{"save", "FILE", "Write the job and its layout as a plan file, for --plan and `plan check`"}}});
 }
 
+RunAssumptions run_assumptions(const Invocation& call, const Job& job) {
+  RunAssumptions assumptions = read_assumptions(call.settings, job.cluster, call.catalog);
+  if (const Node* samples = call.find("samples")) {
+    if (assumptions.tokens > 0) samples->fail("cannot be combined with tokens");
+    assumptions.tokens = samples->as_count() * (job.data.doc_len > 0 ? job.data.doc_len : job.seq_len);
+  }
+  if (const Node* epochs = call.find("epochs")) {
+    if (assumptions.tokens == 0) epochs->fail("needs --samples or --tokens");
+    assumptions.tokens *= epochs->as_positive();
+  }
+  constexpr double kMostTokens = 1e20;
+  if (assumptions.tokens > kMostTokens) throw InputError("the samples and epochs come to more than the limit of 1e20 tokens");
+  return assumptions;
+}
+
 std::optional<RunAssumptions> asked_run(const Invocation& call, const Job& job) {
-  const RunAssumptions assumptions = read_assumptions(call.settings, job.cluster, call.catalog);
+  const RunAssumptions assumptions = run_assumptions(call, job);
   if (assumptions.tokens > 0) return assumptions;
   for (const SettingKey& key : run_keys()) {
     const Node* value = call.find(key.key);
@@ -52,7 +69,7 @@ void add_capacity(const Invocation& call, const Job& job, const Estimate& estima
 
 void add_capacity_columns(const Invocation& call,
                           const std::vector<std::pair<const Job*, Seconds>>& step_times, Report& report) {
-  if (call.find("tokens") == nullptr || !report.data) return;
+  if ((call.find("tokens") == nullptr && call.find("samples") == nullptr) || !report.data) return;
   std::vector<TrainingRun> runs;
   runs.reserve(step_times.size());
   for (const auto& [job, step_time] : step_times)
@@ -64,6 +81,10 @@ void save_if_asked(const Invocation& call, const Job& job, const Layout& layout)
   const std::optional<std::string> path = call.text("save");
   if (!path) return;
   Node settings = call.settings;
+  if (call.find("samples") != nullptr || call.find("epochs") != nullptr) {
+    std::erase_if(settings.children, [](const Node& value) { return value.key == "tokens"; });
+    settings.children.push_back(Node::scalar("tokens", fmt::format("{}", run_assumptions(call, job).tokens), {}));
+  }
   // Of a price for each cluster, only this cluster's belongs in the plan.
   for (Node& value : settings.children) {
     if (&value != settings.find("price")) continue;

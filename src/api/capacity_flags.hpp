@@ -16,6 +16,8 @@ namespace meshplan::api {
 std::vector<Flag> capacity_flags();
 
 // Nothing without --tokens. Checks the flags either way, so call it before any long work.
+RunAssumptions run_assumptions(const Invocation& call, const Job& job);
+
 std::optional<RunAssumptions> asked_run(const Invocation& call, const Job& job);
 
 // With --tokens, adds a section to the report and the key `training` to the estimate's JSON.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/output_files.hpp"
 #include "meshplan/capacity/plan_file.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
@@ -75,15 +76,16 @@ Invocation invocation_of(const Command& command, const Settings& settings, const
   call.format = format_of(call);
   if (const auto path = call.text("plan"))
     call.settings = under_flags(read_plan(*path), call.settings, call.catalog);
-  check_output_files(call);
   return call;
 }
 
 }  // namespace
 
 Answer Command::operator()(const Settings& settings, const Context& context) const {
-  const UsingFiles scope(context.files != nullptr ? *context.files : disk_files());
+  GuardedFiles guarded(context.files != nullptr ? *context.files : disk_files());
+  const UsingFiles scope(guarded);
   const Invocation call = invocation_of(*this, settings, context);
+  guarded.check_outputs(call);
   Answer answer = run(call);
   answer.json = Json::object({{"schema", kJsonSchema}}).merge(answer.json);
   answer.format = call.format;

@@ -41,9 +41,6 @@ Answer file_answer(std::string text, Json json);
 // Whether writing `output` would replace `other`. A device or a pipe can take any number of writes.
 bool is_same_file(const std::string& output, const std::string& other);
 
-// Throws InputError if a file to be written is also an input or another output.
-void check_output_files(const Invocation& call);
-
 // Throws InputError, naming the commands that have this flag or else the flags that may be meant.
 [[noreturn]] void refuse_flag(const Command& command, const std::string& typed);
 

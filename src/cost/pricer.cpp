@@ -217,7 +217,8 @@ WorkCost Pricer::price(const ops::HostUpdate& update) const {
 
 Seconds Pricer::time_of(const Gemm& gemm) const {
   const double rate = gemm.dtype == Precision::kNvfp4 ? gpu_.fp4_training_rate : gpu_.training_rate;
-  return gemm_time(gpu_, gemm) * (slowest_gpu_ * runtime_.gemm_slowdown / rate);
+  const Seconds time = gemm_time(gpu_, gemm) * (slowest_gpu_ * runtime_.gemm_slowdown / rate);
+  return std::max(time, flops_of(gemm) / gpu_.peak[gemm.dtype]);  // whatever the factors say
 }
 
 Seconds Pricer::over_tp(Collective op, Bytes size) const {

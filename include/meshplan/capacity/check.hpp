@@ -24,8 +24,8 @@ struct CheckOptions {
 };
 
 // From best to worst.
-enum class PlanStatus : std::uint8_t { kHolds, kFails, kMalformed };
-constexpr auto names_of(PlanStatus /*tag*/) { return Names<3>{"holds", "fails", "malformed"}; }
+enum class PlanStatus : std::uint8_t { kHolds, kFails, kMalformed, kUnwritten };
+constexpr auto names_of(PlanStatus /*tag*/) { return Names<4>{"holds", "fails", "malformed", "unwritten"}; }
 
 struct RequirementCheck {
   Requirement requirement = Requirement::kMaxStepTime;
@@ -54,9 +54,10 @@ struct PlanCheck {
 
   std::vector<std::string> failures;
   std::optional<Estimate> suggestion;
+  bool lock_was_due = false;  // so an error is that of writing it
 
   [[nodiscard]] PlanStatus status() const {
-    if (!error.empty()) return PlanStatus::kMalformed;
+    if (!error.empty()) return lock_was_due && !lock_written ? PlanStatus::kUnwritten : PlanStatus::kMalformed;
     return failures.empty() ? PlanStatus::kHolds : PlanStatus::kFails;
   }
 };

@@ -23,7 +23,7 @@ constexpr std::size_t kMostJobShapes = 160;
 constexpr std::size_t kMostQuickJobShapes = 32;
 
 // Checked before the work, so that a minute of measuring does not end in a typo.
-std::string output_path(const Invocation& call, const std::vector<std::string>& inputs) {
+std::string output_path(const Invocation& call) {
   const Node* out = call.find("out");
   if (out == nullptr) throw InputError("plan calibrate needs --out FILE, the file to write");
   const std::string& path = out->as_text();
@@ -31,9 +31,6 @@ std::string output_path(const Invocation& call, const std::vector<std::string>& 
   const std::string changed = files().exists(path) ? path : files().absolute(path).parent_path().string();
   if (call.uses_disk() && ::access(changed.c_str(), W_OK) != 0) {
     out->fail(fmt::format("cannot write {}: {}", in_quotes(path), std::strerror(errno)));
-  }
-  for (const std::string& input : inputs) {  // some are found in folders, and named by no flag
-    if (is_same_file(path, input)) out->fail(in_quotes(path) + " is also an input, and would be lost");
   }
   return path;
 }
@@ -109,7 +106,7 @@ Answer calibrate_from_files(const Invocation& call, const Node& from) {
   std::vector<std::string> paths;
   for (const Node& path : from.as_list()) paths.push_back(path.as_text());
   Measurements measurements = read_measurements(paths, call.find("op"));
-  const std::string out = output_path(call, measurements.files);
+  const std::string out = output_path(call);
   if (!measurements.topologies.empty()) return draft_from_topology(call, measurements, out);
 
   Cluster cluster = settle_hardware(measurements, call.find("cluster"), call.catalog);
@@ -143,7 +140,7 @@ Answer calibrate_this_machine(const Invocation& call) {
   ProbeRequest request{.devices = chosen_devices(probe->devices(call.text("probe")), call.find("device")),
                        .keep = call.text("keep"),
                        .quick = call.is_on("quick")};
-  const std::string out = output_path(call, {});
+  const std::string out = output_path(call);
   const ProbeDevice& first = request.devices.front();
   const Node* named = call.find("cluster");
   Cluster cluster = named != nullptr ? load_cluster(call.catalog, *named)
@@ -163,7 +160,7 @@ Answer calibrate_this_machine(const Invocation& call) {
 Answer write_job_shapes(const Invocation& call) {
   refuse_flags(call, {{"from"}, {"device"}, {"probe"}, {"keep"}},
                "has no use with --shapes-only, which measures nothing");
-  const std::string out = output_path(call, {});
+  const std::string out = output_path(call);
   const std::optional<JobShapes> shapes = job_shapes(call, load_job(call.settings, call.catalog).job.cluster);
   write_text(out, shapes_csv(*shapes));
   return {shapes_report(*shapes, out), shapes_json(*shapes, out)};

@@ -5,6 +5,7 @@
 #include "api/alternatives.hpp"
 #include "api/capacity_flags.hpp"
 #include "api/planning.hpp"
+#include "api/remedies.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/report/job_view.hpp"
@@ -78,7 +79,7 @@ std::string page_of(const std::vector<SearchAnswer>& answers) {
 }
 
 Answer rank_layouts(const Invocation& call, const Alternative& alternative) {
-  const auto [answer, json] = search_one(call, alternative, search_options(call));
+  auto [answer, json] = search_one(call, alternative, search_options(call));
   const Job& job = answer.resolved.job;
   const std::vector<Plan>& plans = answer.result.plans;
   const std::optional<Recommendation>& best = answer.result.recommended;
@@ -86,6 +87,7 @@ Answer rank_layouts(const Invocation& call, const Alternative& alternative) {
   if (!best) say_nothing_is_saved(call);
 
   Report report = search_report(answer);
+  add_remedies(call, job, answer.result, report, json);
   std::vector<std::pair<const Job*, Seconds>> step_times;
   for (const Plan& plan : answer.result.pareto.empty() ? plans : answer.result.pareto) {
     step_times.emplace_back(&job, plan.estimate.step_time);
@@ -95,6 +97,21 @@ Answer rank_layouts(const Invocation& call, const Alternative& alternative) {
           .json = json,
           .outcome = plans.empty() ? Outcome::kAnswerIsNo : Outcome::kDone,
           .draw_page = [drawn = answer] { return page_of(drawn); }};
+}
+
+// A job of which nothing fits keeps its place in the table, with its settings and no figures.
+void add_rows_without_plans(const std::vector<SearchAnswer>& answers, ReportTable& table) {
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const SearchResult& result = answers[i].result;
+    if (!result.plans.empty()) continue;
+    const Node settings = to_settings(answers[i].resolved.job);
+    std::vector<Cell> row;
+    for (const Column& column : table.columns) {
+      const Node* value = settings.find(column.title);
+      row.emplace_back(column.title == "verdict" ? (result.closest ? "oom" : "invalid") : value != nullptr ? value->text : "");
+    }
+    table.rows.insert(table.rows.begin() + static_cast<std::ptrdiff_t>(i), std::move(row));
+  }
 }
 
 // The object of a plain search, for the first job, with those of all the jobs under "comparison".
@@ -116,6 +133,7 @@ Answer compare(const Invocation& call, const std::vector<Alternative>& alternati
       step_times.emplace_back(&answer.resolved.job, best->estimate.step_time);
   }
   add_capacity_columns(call, step_times, report);
+  add_rows_without_plans(answers, *report.data);
   Json json = each.at(0);
   return {.report = report,
           .json = json.set("comparison", std::move(each)),
@@ -124,7 +142,7 @@ Answer compare(const Invocation& call, const std::vector<Alternative>& alternati
 }
 
 Answer run_search_command(const Invocation& call) {
-  const std::vector<Alternative> alternatives = load_alternatives(call);
+  const std::vector<Alternative> alternatives = load_alternatives(call, {"model", "stack", "cluster", "gpus", "nodes", "precision", "seq_len", "global_batch", "batch_tokens", "tuning"});
   return alternatives.size() == 1 ? rank_layouts(call, alternatives.front()) : compare(call, alternatives);
 }
 

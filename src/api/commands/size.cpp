@@ -36,7 +36,7 @@ SizeGoal read_goal(const Invocation& call) {
     if (*goal.days == 0) days->fail("must be above zero");
   }
   if (const Node* budget = call.find("budget")) goal.budget = read_amount(*budget);
-  if ((goal.days || goal.budget) && call.find("tokens") == nullptr) {
+  if ((goal.days || goal.budget) && call.find("tokens") == nullptr && call.find("samples") == nullptr) {
     throw InputError("a goal of days or a budget needs the length of the run, as --tokens 15T");
   }
   if (goal.budget && call.find("price") == nullptr) {
@@ -60,7 +60,7 @@ std::vector<ClusterSizing> read_clusters(const Invocation& call) {
   const Node* precision = call.find("precision");
   const bool precision_varies = precision != nullptr && precision->as_list().size() > 1;
   std::vector<ClusterSizing> clusters;
-  for (auto& [resolved, impossible] : load_alternatives(call)) {
+  for (auto& [resolved, impossible] : load_alternatives(call, {"cluster", "precision"})) {
     resolved.job = with_required_headroom(resolved.job, read_requirements(call.settings));
     const Job& job = resolved.job;
     if (!impossible.empty()) {
@@ -69,7 +69,7 @@ std::vector<ClusterSizing> read_clusters(const Invocation& call) {
     }
     const std::string label =
         precision_varies ? fmt::format("{} {}", job.cluster.name, name_of(job.precision)) : job.cluster.name;
-    const RunAssumptions assumptions = read_assumptions(call.settings, job.cluster, call.catalog);
+    const RunAssumptions assumptions = run_assumptions(call, job);
     clusters.push_back({label, std::move(resolved), assumptions});
   }
   return clusters;

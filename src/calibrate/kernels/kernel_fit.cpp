@@ -174,8 +174,20 @@ class KernelFitter {
     const std::vector<double> held_out = held_out_ratios(fit_.gpu, in, rows, options_.folds);
     family.held_out = spread_of(held_out);
     family.has_held_out = !held_out.empty();
-    fit_.gpu = fitted_to(fit_.gpu, in, rows);
-    family.fitted = spread_of(log_ratios(fit_.gpu, rows));
+    const Gpu fitted = fitted_to(fit_.gpu, in, rows);
+    family.fitted = spread_of(log_ratios(fitted, rows));
+    constexpr double kAbsurdError = 0.5;
+    constexpr double kNoise = 0.02;
+    if (family.fitted.median > kAbsurdError && table != KernelTable::kStream) {
+      throw InputError({rows.front().where.source}, fmt::format("the best fit to its {} rows is {} off at the median, so it is not written: "
+                       "are they all in microseconds, and of one GPU?", family.name, format_percent(family.fitted.median, 0)));
+    }
+    // Constants that the rows cannot better are kept.
+    if (family.fitted.median <= family.before.median + kNoise) {
+      fit_.gpu = fitted;
+    } else {
+      family.fitted = family.before;
+    }
     review_rows(fit_.gpu, rows, family);
     fit_.families.push_back(std::move(family));
   }

@@ -7,6 +7,7 @@
 
 #include "io/profiles/links.hpp"
 #include "io/text/yaml_text.hpp"
+#include "calibrate/outliers.hpp"
 #include "meshplan/calibrate/least_squares.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/text.hpp"
@@ -166,6 +167,24 @@ std::vector<PlacedRun> runs_ending_on(const Tier& link, const Cluster& cluster,
   return placed;
 }
 
+// Small messages scatter widely, and a slow network is no slip. Of very many runs an even sample gives the same fit.
+std::vector<PlacedRun> plausible_sample(const Tier& link, std::vector<PlacedRun> runs, LinkFit& fit) {
+  constexpr Plausible kCollectives{.least = 1.0 / 30, .most = 150, .apart = 20};
+  constexpr std::size_t kMostFitted = 400;
+  std::vector<Observation> rows;
+  rows.reserve(runs.size());
+  for (PlacedRun& placed : runs) rows.push_back({placed.run->label.where, 1 / ratio_under(link, placed)});
+  std::vector<std::size_t> kept = without_outliers(rows, kCollectives, fit.warnings);
+  if (kept.size() > kMostFitted) {
+    std::ranges::stable_sort(kept, {}, [&](std::size_t i) { return std::tuple(runs[i].run->op, runs[i].run->ranks, runs[i].run->size); });
+  }
+  std::vector<PlacedRun> sample;
+  const std::size_t count = std::min(kept.size(), kMostFitted);
+  sample.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) sample.push_back(std::move(runs[kept[i * kept.size() / count]]));
+  return sample;
+}
+
 void warn_of_other_hardware(const Tier& before, const FittedLink& fitted, std::vector<PlacedRun>& runs,
                             LinkFit& fit) {
   const auto warn = [&](const std::string& sign) {
@@ -192,7 +211,9 @@ LinkFit fit_links(const Cluster& cluster, const std::vector<CollectiveRun>& runs
     std::vector<PlacedRun> placed = runs_ending_on(tier, fit.cluster, runs);
     if (placed.empty()) continue;
 
-    FittedLink link{.tier = fit_one_link(tier, placed), .runs = static_cast<int>(placed.size())};
+    FittedLink link{.runs = static_cast<int>(placed.size())};
+    placed = plausible_sample(tier, std::move(placed), fit);
+    link.tier = fit_one_link(tier, placed);
     link.error_before = median_error_under({tier}, placed);
     link.error_fitted = median_error_under({link.tier}, placed);
     if (link.error_fitted > link.error_before + kCollectiveNoise / 2) {
@@ -201,6 +222,12 @@ LinkFit fit_links(const Cluster& cluster, const std::vector<CollectiveRun>& runs
                       "their median error from {} to {}. Calibrate with the runs nearest your job's size.",
                       tier.link, format_percent(link.error_before), format_percent(link.error_fitted)));
       continue;
+    }
+    constexpr double kAbsurdError = 1;
+    if (link.error_fitted > kAbsurdError) {
+      throw InputError({placed.front().run->label.where.source},
+                       fmt::format("the best fit of {} to these runs is {} off at the median, so it is not written: are they of {}?",
+                                   tier.link, format_percent(link.error_fitted, 0), fit.cluster.name));
     }
     link.error_held_out = held_out_link_error(tier, placed);
     warn_of_other_hardware(tier, link, placed, fit);

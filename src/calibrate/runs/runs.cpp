@@ -2,14 +2,23 @@
 
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/input/files.hpp"
+#include "meshplan/input/text.hpp"
 
 namespace meshplan {
 namespace {
 
+// What people and pandas write where a run has no figure.
+bool is_no_figure(const Node& cell) {
+  const std::string word = lower_case(cell.text);
+  return word == "na" || word == "n/a" || word == "#n/a" || word == "nan" || word == "none" || word == "null" || word == "-";
+}
+
+bool says_out_of_memory(const Node& cell) { return lower_case(cell.text) == "oom" || folded_key(cell.text) == "out_of_memory"; }
+
 template <class Unit>
 std::optional<Quantity<Unit>> measured_in(const Node& row, std::string_view column, Quantity<Unit> unit) {
   const Node* cell = row.find(column);
-  if (cell == nullptr) return std::nullopt;
+  if (cell == nullptr || is_no_figure(*cell) || says_out_of_memory(*cell)) return std::nullopt;
   return unit * cell->as_positive();
 }
 
@@ -54,7 +63,10 @@ RunMeasurements read_run_measurements(const Node& row) {
                            .peak_reserved = measured_in(row, "peak_reserved_gib", kGiB),
                            .peak_device = measured_in(row, "peak_device_gib", kGiB)};
   if (const Node* rank = row.find("memory_rank")) measured.memory_rank = rank->as<MemoryRank>();
-  if (const Node* oom = row.find("oom")) {
+  const auto ran_out = [&](const char* column) { return row.find(column) != nullptr && says_out_of_memory(*row.find(column)); };
+  if (std::ranges::any_of(std::array{"step_time_s", "peak_allocated_gib", "peak_reserved_gib", "peak_device_gib", "oom"}, ran_out)) {
+    measured.oom = true;
+  } else if (const Node* oom = row.find("oom"); oom != nullptr && !is_no_figure(*oom)) {
     measured.oom = oom->as_bool();
   } else if (measured.step_time) {
     measured.oom = false;

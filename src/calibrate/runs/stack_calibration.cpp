@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "calibrate/outliers.hpp"
+#include "meshplan/core/format.hpp"
 #include "meshplan/input/text.hpp"
 
 namespace meshplan {
@@ -32,10 +34,36 @@ std::vector<MeasuredRun> runs_on_this_gpu(const std::vector<Node>& rows, const C
   return runs;
 }
 
+// A run is judged by whichever of its figures is furthest from its prediction.
+std::vector<MeasuredRun> plausible_runs(std::vector<MeasuredRun> runs, Calibration& result) {
+  constexpr Plausible kRuns{.least = 0.3, .most = 8, .apart = 2};
+  std::vector<Observation> rows;
+  for (const MeasuredRun& run : runs) {
+    const Estimate predicted = estimate(run.job, run.layout);
+    const RunMeasurements& measured = run.measured;
+    double ratio = measured.step_time ? *measured.step_time / predicted.step_time : 1;
+    for (const std::optional<Bytes>& peak : {measured.peak_allocated, measured.peak_reserved}) {
+      const double own = peak ? *peak / predicted.memory.peak_reserved : 1;
+      if (own < kRuns.least || own > kRuns.most) ratio = own;
+    }
+    rows.push_back({run.label.where, ratio});
+  }
+  std::vector<MeasuredRun> kept;
+  for (const std::size_t i : without_outliers(rows, kRuns, result.warnings)) kept.push_back(std::move(runs[i]));
+  return kept;
+}
+
 }  // namespace
 
 void calibrate_stack(const std::vector<Node>& rows, const CalibrationOptions& options, Calibration& result) {
-  const StackFit& fit = result.stack.emplace(fit_stack(runs_on_this_gpu(rows, options, result)));
+  const StackFit& fit = result.stack.emplace(fit_stack(plausible_runs(runs_on_this_gpu(rows, options, result), result)));
+  constexpr double kAbsurdError = 0.3;
+  constexpr double kNoise = 0.005;
+  if (fit.error_after > std::min(kAbsurdError, fit.error_before + kNoise)) {
+    throw InputError({rows.front().where.source},
+                     fmt::format("the best fit to these runs is {} off, against {} before, so it is not written; `plan validate --rows` "
+                                 "shows which of them disagree", format_percent(fit.error_after), format_percent(fit.error_before)));
+  }
 
   Node constants{.kind = Node::Kind::kMap, .key = "constants"};
   for (const TunedConstant& constant : fit.constants)

@@ -129,7 +129,12 @@ class Validator {
   }
 
   void add_run(const Node& cells) {
-    const std::optional<bool> oom = read_run_measurements(cells).oom;
+    const RunMeasurements measured = read_run_measurements(cells);
+    std::vector<Comparison> values;
+    if (measured.step_time) values.push_back({.column = "step_time_s", .measured = *measured.step_time / kSecond});
+    for (const auto& [column, peak] : {std::pair{"peak_allocated_gib", measured.peak_allocated}, {"peak_reserved_gib", measured.peak_reserved}, {"peak_device_gib", measured.peak_device}}) {
+      if (peak) values.push_back({.column = column, .measured = *peak / kGiB});
+    }
     const auto predict = [&](ValidatedRow& row) {
       const MeasuredRun run = read_run(with_defaults(cells, *settings_), descriptors_);
       row.description = describe_run(run);
@@ -142,11 +147,7 @@ class Validator {
       row.verdict = predicted.memory.verdict;
       row.error_band = predicted.band.relative;
     };
-    add_row(
-        RowKind::kRun, read_label(cells),
-        measured_cells(cells, {"step_time_s", "peak_allocated_gib", "peak_reserved_gib", "peak_device_gib"}),
-        predict)
-        .oom = oom;
+    add_row(RowKind::kRun, read_label(cells), std::move(values), predict).oom = measured.oom;
   }
 
   void predict_collective(CollectiveRun run, ValidatedRow& row) {

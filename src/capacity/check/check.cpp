@@ -112,6 +112,7 @@ CheckResult check_plans(const std::vector<std::string>& paths, const Catalog& ca
       check.baseline = load_baseline(check.path, options.update);
       const std::optional<Baseline> present = check_plan(loaded[i], for_each_plan, check);
       if (!options.update || !present || present == check.baseline) return;
+      check.lock_was_due = true;
       write_text(lock_path(check.path), lock_text(*present));
       check.lock_written = true;
     });

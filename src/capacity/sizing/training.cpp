@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "meshplan/core/arithmetic.hpp"
+#include "ops/blocks.hpp"
 #include "ops/state.hpp"
 
 namespace meshplan {
@@ -45,7 +46,7 @@ Bytes checkpoint_size(const Job& job) {
   const Bytes master_and_moments =
       element_size(Precision::kFp32) + 2 * element_size(job.options.optimizer_precision);
   return (state.weight + std::min(state.optimizer, master_and_moments)) *
-         static_cast<double>(parameters(trained));
+         (job.options.lora ? trained_parameters(job) : static_cast<double>(parameters(trained)));
 }
 
 BytesPerSecond storage_bandwidth(const Job& job, const RunAssumptions& assumptions) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "io/hardware/training_rate.hpp"
 #include "meshplan/calibrate/kernel_tables.hpp"
 #include "meshplan/cost/kernels.hpp"
 #include "meshplan/hardware/kernel_constants.hpp"
@@ -130,7 +131,7 @@ void apply_profile(const Profile& profile, Gpu& gpu) {
   }
   if (profile.training_rate) {
     // The probe does not time FP4, whose constants move with FP8's; so its training rate must move likewise.
-    const double rate = profile.training_rate->as_positive();
+    const double rate = read_training_rate(*profile.training_rate);
     gpu.fp4_training_rate *= rate / gpu.training_rate;
     gpu.training_rate = rate;
   }

@@ -133,6 +133,9 @@ class JobReader {
     if (const Node* rate = settings_->find("nic_gbps")) {
       job.nic_gbps = read_nic_gbps(*rate);
       set_nic_rate(job.cluster, job.nic_gbps * kGbps);
+      constexpr double kFastestNic = 1600;
+      if (job.nic_gbps > kFastestNic)
+        resolved_.notes.push_back(fmt::format("No GPU has {:g} Gb/s of network to itself: nic_gbps is for one GPU, in bits, and not for a node.", job.nic_gbps));
     }
     if (const Node* profile = settings_->find("calibration")) {
       job.calibration = relative_to(profile->where.source, profile->as_text());

@@ -45,7 +45,7 @@ std::string unspoken_value(const std::string& key, const Job& job, const Layout&
   if (key == "recompute_layers")
     return setting_text(layout.recompute == Recompute::kNone ? 0 : std::ranges::max(layout.stage_layers));
   if (key == "attention" && framework == Framework::kMegatron) return setting_text(AttentionKernel::kFlash);
-  if (key == "expert_imbalance") return "1";
+  if (key == "expert_imbalance") return framework == Framework::kMegatron && job.model.has_experts() ? "" : "1";
   return key == "forward_only" ? "false" : "";
 }
 

@@ -167,6 +167,7 @@ class MegatronReader {
       arguments_.value("expert_tensor_parallel_size");
       return reading_.set("etp", 1);
     }
+    if (!arguments_.is_on("moe_router_force_load_balancing")) reading_.set("routing", Routing::kNatural);
     reading_.copy_integer("etp", arguments_, "expert_tensor_parallel_size", tp);
     if (tp > 1 && !arguments_.has("expert_tensor_parallel_size")) {
       reading_.remarks.traps.push_back(

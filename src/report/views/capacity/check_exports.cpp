@@ -67,7 +67,7 @@ std::string junit_case(const PlanCheck& check) {
   for (const Fact& fact : check_findings(check)) details += fmt::format("{}: {}\n", fact.label, fact.value);
 
   std::string body;
-  if (check.status() == PlanStatus::kMalformed) {
+  if (!check.error.empty()) {
     body = fmt::format(R"(<error message="{0}">{0}</error>)", escape_markup(check.error));
   } else if (check.status() == PlanStatus::kFails) {
     body = fmt::format(R"(<failure message="{}">{}</failure>)", escape_markup(check.failures.front()),
@@ -93,7 +93,7 @@ Json check_json(const CheckResult& result) {
 std::string check_junit(const CheckResult& result) {
   const std::string totals =
       fmt::format(R"(name="plan check" tests="{}" failures="{}" errors="{}")", result.plans.size(),
-                  result.count(PlanStatus::kFails), result.count(PlanStatus::kMalformed));
+                  result.count(PlanStatus::kFails), result.count(PlanStatus::kMalformed) + result.count(PlanStatus::kUnwritten));
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n", totals);
   for (const PlanCheck& check : result.plans) xml += junit_case(check);

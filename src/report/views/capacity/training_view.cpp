@@ -44,7 +44,8 @@ Report training_report(const TrainingRun& run, const RunAssumptions& assumptions
     report.note("Failures come faster than the job can restart and save, so it would never finish.",
                 Tone::kBad);
   }
-  report.fact({"Days", format_amount(run.days()),
+  const bool is_short = run.days() < 2;
+  report.fact({is_short ? "Hours" : "Days", format_amount(is_short ? run.wall_time / kHour : run.days()),
                fmt::format("{} steps, {} GPU-hours",
                            run.steps < 100 ? fmt::format("{:.0f}", run.steps) : format_amount(run.steps),
                            format_amount(run.gpu_hours)),
