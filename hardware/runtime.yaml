@@ -1,50 +1,68 @@
-# The constants of every stack that does not set its own; docs/cost-model.md says what each one means.
-# Those not marked as assumed are fitted to whole runs by `./dev refit`.
+# The constants of every stack that does not set its own. Those not marked as assumed or measured are fitted to whole
+# runs by `./dev refit`. docs/cost-model.md shows where each one enters.
 
-launch_time: 157 us
-cast_launches: 0.295
-expert_launches: 0.175
-routing_launches: 5.16
-graph_launch_share: 0.1       # assumed
-dispatch_sync: 2.17 ms
-step_overhead: 8.08 ms
+# The host. A launch is one module's call in one pass.
+launch_time: 157 us           # the CPU's time for one launch
+cast_launches: 0.295          # the launches that quantising adds to a linear layer
+expert_launches: 0.175        # the launches that each local expert adds to a grouped GEMM, and to its cast
+routing_launches: 5.16        # the launches for top-k, the balancing loss and the token counts
+graph_launch_share: 0.1       # what CUDA graphs leave of the host's time; assumed
+dispatch_sync: 2.17 ms        # the GPU's wait in each MoE layer while the host reads the experts' token counts
+step_overhead: 8.08 ms        # data loading, logging and the gradient norm's round trip, in each step
+hook_time: 0 us               # ZeRO 3's hooks, for each module with weights in each pass
 
-idle_boost: 0.096
-routing_spread: 0.989
-ring_growth: 0.0269
-gpu_spread: 0.0136
-pass_traffic: 2.5             # assumed: between the fitted values of the eager stacks
-score_traffic: 1.98
-cast_traffic: 1.58
-routing_traffic: 2.78
-scan_time: 28.5 us             # measured: hardware/measurements/scans.csv
-ring_traffic: 1               # assumed
-requantise_traffic: 100 B
-optimizer_traffic: 1          # assumed
-host_optimizer_efficiency: 0.15  # assumed, and low, lest the search favour what no measured run did
-loss_traffic: 52.9 B
-gather_traffic: 17.7 B
+# Kernels.
+gemm_slowdown: 1              # GEMM time over that of the GPU's tables; for tuning to your own runs
+attention_slowdown: 1         # the same for attention, where a stack has an older kernel
+idle_boost: 0.096             # the clock that GEMMs gain when memory-bound work leaves power unused
+gpu_spread: 0.0136            # the standard deviation of speed between GPUs
+routing_spread: 0.989         # the standard deviation of an expert's load over its mean, under natural routing
+scan_time: 28.5 us            # one SM's time for each MiB that a recurrent layer's scan moves; measured
 
-collective_slowdown: 1.21
-collective_wait: 28 us
-tp_contention: 0.259
-cp_contention: 0.25           # assumed
-ep_contention: 0.327
-pp_contention: 0.156
-dp_contention: 0.387
-shard_contention: 0.209
-offload_contention: 0.3       # assumed to be as for FSDP: no measured run offloads
+# The bytes that memory-bound work moves, over what one kernel for each step would move.
+pass_traffic: 2.5             # norms, activations and residuals; assumed to lie between those of the eager stacks
+score_traffic: 1.98           # unfused attention's softmax, with its scaling, mask and casts
+cast_traffic: 1.58            # quantising, with its search for the largest value
+routing_traffic: 2.78         # permuting tokens, with its index kernels and padding
+ring_traffic: 1               # merging CP's partial results and reordering its keys; assumed
+optimizer_traffic: 1          # the optimizer; assumed
 
-plain_logit_size: 12 B        # assumed: an FP32 copy, its log-softmax and their gradient
-fused_logit_size: 4 B         # assumed: the logits and their gradient
-allocator_slack: 0.0173
-communicator_memory: 400 MiB  # assumed
-memory_error: 0.05
+requantise_traffic: 100 B     # the time to quantise one parameter's moments, as the bytes that could move meanwhile
+loss_traffic: 52.9 B          # what a plain loss moves for each logit
+gather_traffic: 17.7 B        # what FSDP's copies move for each parameter and micro-batch
+host_optimizer_efficiency: 0.15  # the share of host memory bandwidth that an offloaded optimizer reaches; assumed
 
-band_always: 0.05
-band_experts: 0.1
-band_host: 0.3
-band_traffic: 0.3
-band_scale: 0.02
-band_unproven: 0.03
-band_assumed: 0.2             # assumed: no measured run rests on such constants
+# Collectives.
+collective_slowdown: 1.21     # a collective's time inside a step over its time in a benchmark
+network_slowdown: 1           # a further factor outside the NVLink domain, for an older NCCL
+collective_wait: 28 us        # the wait for the last rank to arrive
+ring_growth: 0.0269           # what each doubling of its nodes adds to a ring, which runs at the pace of its worst link
+pp_jitter: 0                  # the share of a task's time lost to the slower neighbour, where pipeline sends block
+
+# The share of overlapped traffic's time that the compute beside it loses.
+tp_contention: 0.259          # TP's gathers and scatters
+cp_contention: 0.25           # a CP ring; assumed
+ep_contention: 0.327          # the experts' exchanges
+pp_contention: 0.156          # pipeline sends; near 1 or above where they block
+dp_contention: 0.387          # gradient buckets and gathered weights
+shard_contention: 0.209       # FSDP's traffic for each block
+offload_contention: 0.3       # activations that cross the host link; assumed to be about as for FSDP
+
+# Memory.
+plain_logit_size: 12 B        # a plain loss's peak for each logit: an FP32 copy, its log-softmax and their gradient
+fused_logit_size: 4 B         # a fused loss's: the logits and their gradient
+extra_per_parameter: 0 B      # unsharded bytes beyond a parameter's state
+extra_per_activation: 0 B     # bytes for each hidden value of a layer that TP does not split
+allocator_slack: 0.0173       # reserved over allocated memory, less 1
+cached_reduce_buffers: 0      # the buffers of the largest block's gradients that the allocator holds on to
+communicator_memory: 400 MiB  # NCCL's buffers for one group; assumed
+memory_error: 0.076            # the half-width of `tight`: four left-out readings in five are within it
+
+# What each doubt adds to the error band, fitted to the errors on sources left out.
+band_always: 0.0757             # any job
+band_experts: 0.205             # a mixture of experts
+band_host: 0.6                # the share of the step spent waiting for the host
+band_traffic: 0.136             # the share that is exposed traffic
+band_scale: 0.00836              # ten doublings of the GPUs
+band_unproven: 0.0673           # one thing that no run of the stack had
+band_assumed: 0.2             # the share that rests on hardware constants which nothing measured backs; assumed

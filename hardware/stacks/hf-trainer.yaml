@@ -40,7 +40,7 @@ runtime:
   score_traffic: 1.33
   loss_traffic: 42.9 B
   allocator_slack: 0.079
-  memory_error: 0.04
+  memory_error: 0.083
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

@@ -87,7 +87,7 @@ runtime:
   pass_traffic: 1.21
   collective_slowdown: 0.944
   allocator_slack: 0.0474
-  memory_error: 0.05
+  memory_error: 0.058
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

@@ -35,7 +35,7 @@ runtime:
   launch_time: 129 us
   pass_traffic: 4.24
   plain_logit_size: 13.7 B
-  memory_error: 0.05
+  memory_error: 0.053
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

@@ -253,7 +253,7 @@ nemotron_h:
   classes: [NemotronHForCausalLM]
   reads:
     {hidden_size: 4096, intermediate_size: 21504, vocab_size: 131072, num_attention_heads: 32, num_key_value_heads: 8,
-     head_dim: 128, max_position_embeddings: 4096, tie_word_embeddings: false, mlp_bias: false,
+     head_dim: 128, max_position_embeddings: 4096, mlp_bias: false,
      layers_block_type: null, hybrid_override_pattern: null, mamba_num_heads: 128, mamba_head_dim: 64, n_groups: 8,
      ssm_state_size: 128, conv_kernel: 4, chunk_size: 128, use_conv_bias: true, use_bias: false, n_routed_experts: 8,
      num_experts_per_tok: 2, moe_intermediate_size: 7688, moe_shared_expert_intermediate_size: 7688,

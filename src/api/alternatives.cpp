@@ -33,7 +33,8 @@ std::vector<Node> counts_of(const Invocation& call, Node setting, std::vector<No
 std::vector<Node> values_of(const Invocation& call, const Node& setting) {
   const bool is_scalar = setting.kind == Node::Kind::kScalar;
   if (is_scalar && files().exists(setting.text)) return {setting};  // despite any comma
-  const bool is_large = setting.key == "seq_len" || setting.key == "global_batch" || setting.key == "batch_tokens";
+  const bool is_large =
+      setting.key == "seq_len" || setting.key == "global_batch" || setting.key == "batch_tokens";
   if (is_scalar && is_large) return reads_as_list(setting.text) ? setting.as_list() : std::vector{setting};
   std::vector<Node> values = setting.as_list();
   if (values.empty()) setting.fail("needs a value");
@@ -78,7 +79,8 @@ Alternative load_alternative(Node settings, DescriptorCache& descriptors) {
 
 }  // namespace
 
-std::vector<Alternative> load_alternatives(const Invocation& call, std::initializer_list<std::string_view> listed) {
+std::vector<Alternative> load_alternatives(const Invocation& call,
+                                           std::initializer_list<std::string_view> listed) {
   DescriptorCache descriptors(call.catalog);
   const std::vector<Node> all = combinations(call, listed);
   std::vector<Alternative> alternatives;

@@ -15,6 +15,7 @@ struct Alternative {
 };
 
 // One for each combination, the last key varying fastest; just one where there are no lists.
-std::vector<Alternative> load_alternatives(const Invocation& call, std::initializer_list<std::string_view> listed);
+std::vector<Alternative> load_alternatives(const Invocation& call,
+                                           std::initializer_list<std::string_view> listed);
 
 }  // namespace meshplan::api

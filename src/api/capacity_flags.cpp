@@ -27,7 +27,11 @@ bool loses_comments(const Invocation& call, const std::string& text) {
 std::vector<Flag> capacity_flags() {
   return joined(
       {flags_for(run_keys(), "Training run"),
-       {{"samples", "X", "Samples in the data, in place of --tokens; each is a document, or else a whole sequence", {}, "Training run"},
+       {{"samples",
+         "X",
+         "Samples in the data, in place of --tokens; each is a document, or else a whole sequence",
+         {},
+         "Training run"},
         {"epochs", "X", "Passes over those samples or tokens (default: 1)", {}, "Training run"}},
        {{"save", "FILE", "Write the job and its layout as a plan file, for --plan and `plan check`"}}});
 }
@@ -43,7 +47,8 @@ RunAssumptions run_assumptions(const Invocation& call, const Job& job) {
     assumptions.tokens *= epochs->as_positive();
   }
   constexpr double kMostTokens = 1e20;
-  if (assumptions.tokens > kMostTokens) throw InputError("the samples and epochs come to more than the limit of 1e20 tokens");
+  if (assumptions.tokens > kMostTokens)
+    throw InputError("the samples and epochs come to more than the limit of 1e20 tokens");
   return assumptions;
 }
 
@@ -83,7 +88,8 @@ void save_if_asked(const Invocation& call, const Job& job, const Layout& layout)
   Node settings = call.settings;
   if (call.find("samples") != nullptr || call.find("epochs") != nullptr) {
     std::erase_if(settings.children, [](const Node& value) { return value.key == "tokens"; });
-    settings.children.push_back(Node::scalar("tokens", fmt::format("{}", run_assumptions(call, job).tokens), {}));
+    settings.children.push_back(
+        Node::scalar("tokens", fmt::format("{}", run_assumptions(call, job).tokens), {}));
   }
   // Of a price for each cluster, only this cluster's belongs in the plan.
   for (Node& value : settings.children) {

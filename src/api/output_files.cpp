@@ -20,20 +20,27 @@ constexpr auto kOutputKinds = std::to_array<OutputKind>({{"save", " .yaml .yml .
                                                          {"junit", " .xml ", "<testsuite"},
                                                          {"plot", "", ""}});
 
-[[noreturn]] void refuse_loss(const Node& output) { output.fail(in_quotes(output.text) + " is also an input, and would be lost"); }
+[[noreturn]] void refuse_loss(const Node& output) {
+  output.fail(in_quotes(output.text) + " is also an input, and would be lost");
+}
 
 // `--plot a.csv b.csv`, with the plot's name forgotten, would take the first table for it.
-void refuse_other_kind(const Node& output, const OutputKind& kind, bool writes_table, const FileSource& source) {
-  constexpr std::string_view kInputEndings = " .csv .tsv .yaml .yml .json .toml .xml .log .txt .out .sh .sbatch .py .lock ";
+void refuse_other_kind(const Node& output, const OutputKind& kind, bool writes_table,
+                       const FileSource& source) {
+  constexpr std::string_view kInputEndings =
+      " .csv .tsv .yaml .yml .json .toml .xml .log .txt .out .sh .sbatch .py .lock ";
   const std::string ending = " " + lower_case(std::filesystem::path(output.text).extension().string()) + " ";
   if (!source.is_file(output.text) || kInputEndings.find(ending) == std::string_view::npos) return;
   std::string start;
-  source.read_blocks(output.text, [&](std::string_view block) { start += block.substr(0, start.size() < kMaxYamlBytes ? block.size() : 0); });
-  const bool is_own = kind.endings.find(ending) != std::string_view::npos || (writes_table && ending == " .csv ");
+  source.read_blocks(output.text, [&](std::string_view block) {
+    start += block.substr(0, start.size() < kMaxYamlBytes ? block.size() : 0);
+  });
+  const bool is_own =
+      kind.endings.find(ending) != std::string_view::npos || (writes_table && ending == " .csv ");
   if (start.empty() || (is_own && start.find(kind.mark) != std::string::npos)) return;
   const bool is_yaml = ending.starts_with(" .y");
-  output.fail(fmt::format("{} looks like {}, and would be lost; name another file, or remove it first", in_quotes(output.text),
-                          is_yaml && kind.key != "save" ? "a plan" : "an input"));
+  output.fail(fmt::format("{} looks like {}, and would be lost; name another file, or remove it first",
+                          in_quotes(output.text), is_yaml && kind.key != "save" ? "a plan" : "an input"));
 }
 
 }  // namespace
@@ -46,7 +53,9 @@ bool is_same_file(const std::string& output, const std::string& other) {
 }
 
 void GuardedFiles::check_outputs(const Invocation& call) {
-  if (const auto plan = call.text("plan"); plan && call.text("save") && is_same_file(*call.text("save"), *plan)) updated_plan_ = *plan;
+  if (const auto plan = call.text("plan");
+      plan && call.text("save") && is_same_file(*call.text("save"), *plan))
+    updated_plan_ = *plan;
   std::vector<std::string> named = call.operands;
   for (const char* key : {"model", "cluster", "stack", "engine", "calibration", "log", "from"}) {
     const Node* value = call.find(key);
@@ -57,10 +66,12 @@ void GuardedFiles::check_outputs(const Invocation& call) {
     const Node* output = call.find(kind.key);
     if (output == nullptr) continue;
     const auto is_it = [&](const std::string& path) { return is_same_file(output->as_text(), path); };
-    if (std::ranges::any_of(outputs_, is_it, &Node::text)) output->fail(in_quotes(output->text) + " is named for two outputs");
+    if (std::ranges::any_of(outputs_, is_it, &Node::text))
+      output->fail(in_quotes(output->text) + " is named for two outputs");
     if (std::ranges::any_of(named, is_it)) refuse_loss(*output);
     refuse_other_kind(*output, kind, call.is_on("shapes_only"), inner_);
-    if (!is_it(updated_plan_) && is_file(output->text) && read_.contains(canonical(output->text))) refuse_loss(*output);
+    if (!is_it(updated_plan_) && is_file(output->text) && read_.contains(canonical(output->text)))
+      refuse_loss(*output);
     outputs_.push_back(*output);
   }
 }
@@ -78,8 +89,10 @@ void GuardedFiles::note_read(const std::string& path) const {
 void GuardedFiles::write(const std::string& path, std::string_view bytes) {
   {
     const std::scoped_lock lock(mutex_);
-    const bool is_updated = path.ends_with(".lock") || (!updated_plan_.empty() && canonical(path) == canonical(updated_plan_));
-    if (!is_updated && read_.contains(canonical(path))) throw InputError({path}, "is also an input, and would be lost");
+    const bool is_updated =
+        path.ends_with(".lock") || (!updated_plan_.empty() && canonical(path) == canonical(updated_plan_));
+    if (!is_updated && read_.contains(canonical(path)))
+      throw InputError({path}, "is also an input, and would be lost");
   }
   inner_.write(path, bytes);
 }

@@ -31,7 +31,8 @@ struct Remedy {
   [[nodiscard]] std::string flags() const {
     std::vector<std::string> words;
     words.reserve(settings.size());
-    for (const auto& [key, value] : settings) words.push_back(Flag{key}.spelling() + (value == "true" ? "" : " " + value));
+    for (const auto& [key, value] : settings)
+      words.push_back(Flag{key}.spelling() + (value == "true" ? "" : " " + value));
     return fmt::format("{}", fmt::join(words, " "));
   }
 };
@@ -45,7 +46,8 @@ class Remedies {
     const TrainingOptions& options = job_.options;
     const Remedy base = options.liger ? Remedy{} : Remedy{}.with("liger", "true", false);
     if (!options.liger) offer(base);
-    if (!options.lora && options.optimizer == Optimizer::kAdam) offer(base.with("optimizer", "adam-8bit", true));
+    if (!options.lora && options.optimizer == Optimizer::kAdam)
+      offer(base.with("optimizer", "adam-8bit", true));
     if (!options.lora) offer(base.with("tuning", "lora", true));
     if (options.weights < WeightFormat::kNf4) offer(base.with("tuning", "qlora", true));
     for (int length = job_.seq_len / 2; length >= kShortestLength; length /= 2) {
@@ -71,7 +73,8 @@ class Remedies {
       std::erase_if(settings.children, [&](const Node& old) { return old.key == replaced; });
       put_node(settings, Node::scalar(key, value, {}));
     }
-    if (settings.find("seq_len") == nullptr) put_node(settings, Node::scalar("seq_len", setting_text(job_.seq_len), {}));
+    if (settings.find("seq_len") == nullptr)
+      put_node(settings, Node::scalar("seq_len", setting_text(job_.seq_len), {}));
     try {
       const Job job = load_job(settings, descriptors_).job;
       SearchOptions options = search_options(call_);
@@ -94,21 +97,27 @@ class Remedies {
 };
 
 ReportTable remedy_table(const std::vector<Remedy>& remedies) {
-  ReportTable table{{{"With"}, {"Layout"}, {"GiB", Align::kRight}, {"Tokens/s", Align::kRight}, {"Numerics"}}};
+  ReportTable table{
+      {{"With"}, {"Layout"}, {"GiB", Align::kRight}, {"Tokens/s", Align::kRight}, {"Numerics"}}};
   for (const Remedy& remedy : remedies) {
-    table.rows.push_back({remedy.flags(), describe_layout(remedy.plan->layout), fmt::format("{:.1f}", remedy.plan->memory.needed() / kGiB),
-                          format_integer(std::llround(remedy.tokens_per_s)), remedy.moves_numerics ? Cell("change", Tone::kWarning) : Cell("same")});
+    table.rows.push_back({remedy.flags(), describe_layout(remedy.plan->layout),
+                          fmt::format("{:.1f}", remedy.plan->memory.needed() / kGiB),
+                          format_integer(std::llround(remedy.tokens_per_s)),
+                          remedy.moves_numerics ? Cell("change", Tone::kWarning) : Cell("same")});
   }
   return table;
 }
 
 }  // namespace
 
-void add_remedies(const Invocation& call, const Job& job, const SearchResult& result, Report& report, Json& json) {
+void add_remedies(const Invocation& call, const Job& job, const SearchResult& result, Report& report,
+                  Json& json) {
   if (!job.stack.runtime.transformers_modules || job.forward_only || !result.why_none_valid.empty()) return;
   const std::optional<Recommendation>& best = result.recommended;
-  const bool strained = !best || best->ground == Recommendation::Ground::kTight || best->estimate.layout.offload != Offload::kNone;
-  const std::vector<Remedy> remedies = strained ? Remedies(call, job).least_invasive_first() : Remedies(call, job).liger_alone();
+  const bool strained = !best || best->ground == Recommendation::Ground::kTight ||
+                        best->estimate.layout.offload != Offload::kNone;
+  const std::vector<Remedy> remedies =
+      strained ? Remedies(call, job).least_invasive_first() : Remedies(call, job).liger_alone();
   Json list = Json::array();
   for (const Remedy& remedy : remedies) {
     Json settings = Json::object();
@@ -126,8 +135,10 @@ void add_remedies(const Invocation& call, const Job& job, const SearchResult& re
   }
   const Estimate& with_liger = *remedies.front().plan;
   if (const double gain = 1 - with_liger.step_time / best->estimate.step_time; gain >= kGainWorthSaying) {
-    report.note(fmt::format("Liger's kernels and loss (--liger) would save {} of the time, with {}, in {}.", format_percent(gain),
-                            describe_layout(with_liger.layout), format_bytes(with_liger.memory.needed())), Tone::kGood);
+    report.note(fmt::format("Liger's kernels and loss (--liger) would save {} of the time, with {}, in {}.",
+                            format_percent(gain), describe_layout(with_liger.layout),
+                            format_bytes(with_liger.memory.needed())),
+                Tone::kGood);
   }
 }
 

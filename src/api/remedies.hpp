@@ -5,8 +5,10 @@
 
 namespace meshplan::api {
 
-// Adds the changes that would make the job fit, the least invasive first, where nothing fits or only by offloading.
-// Otherwise it adds what Liger's kernels and loss would gain. Only stacks that run Transformers have these.
-void add_remedies(const Invocation& call, const Job& job, const SearchResult& result, Report& report, Json& json);
+// Adds the changes that would make the job fit, the least invasive first, where nothing fits or only by
+// offloading. Otherwise it adds what Liger's kernels and loss would gain. Only stacks that run Transformers
+// have these.
+void add_remedies(const Invocation& call, const Job& job, const SearchResult& result, Report& report,
+                  Json& json);
 
 }  // namespace meshplan::api

@@ -14,12 +14,14 @@ constexpr std::size_t kOutliersNamed = 5;
 std::string how_far_off(const Observation& row) {
   const double thousands = std::abs(std::log10(row.ratio)) / 3;
   const bool slipped = thousands > 0.75 && std::abs(thousands - std::round(thousands)) < 0.25;
-  return fmt::format("measures {:.3g} times what is predicted{}", row.ratio, slipped ? ", as if it were in another unit" : "");
+  return fmt::format("measures {:.3g} times what is predicted{}", row.ratio,
+                     slipped ? ", as if it were in another unit" : "");
 }
 
 }  // namespace
 
-std::vector<std::size_t> without_outliers(const std::vector<Observation>& all, const Plausible& range, std::vector<std::string>& warnings) {
+std::vector<std::size_t> without_outliers(const std::vector<Observation>& all, const Plausible& range,
+                                          std::vector<std::string>& warnings) {
   const auto is_possible = [&](double ratio) { return ratio >= range.least && ratio <= range.most; };
   std::vector<double> possible;
   for (const Observation& row : all) {
@@ -37,12 +39,16 @@ std::vector<std::size_t> without_outliers(const std::vector<Observation>& all, c
     }
   }
   if (!left_out.empty() && left_out.size() >= kept.size()) {
-    throw InputError(left_out.front()->where, fmt::format("{}. {} of the {} rows are as far off, so nothing is fitted: check their units and their hardware",
-                                                          how_far_off(*left_out.front()), left_out.size(), all.size()));
+    throw InputError(left_out.front()->where,
+                     fmt::format("{}. {} of the {} rows are as far off, so nothing is fitted: check their "
+                                 "units and their hardware",
+                                 how_far_off(*left_out.front()), left_out.size(), all.size()));
   }
   for (std::size_t i = 0; i < std::min(left_out.size(), kOutliersNamed); ++i)
-    warnings.push_back(fmt::format("{} {}, so it is left out.", to_string(left_out[i]->where), how_far_off(*left_out[i])));
-  if (left_out.size() > kOutliersNamed) warnings.push_back(fmt::format("So are {} more rows.", left_out.size() - kOutliersNamed));
+    warnings.push_back(
+        fmt::format("{} {}, so it is left out.", to_string(left_out[i]->where), how_far_off(*left_out[i])));
+  if (left_out.size() > kOutliersNamed)
+    warnings.push_back(fmt::format("So are {} more rows.", left_out.size() - kOutliersNamed));
   return kept;
 }
 

@@ -21,7 +21,9 @@ struct Plausible {
   double apart = 0;  // as a factor of the median
 };
 
-// The indices of those to fit. The others are named in `warnings`; throws InputError if they are half or more.
-std::vector<std::size_t> without_outliers(const std::vector<Observation>& all, const Plausible& range, std::vector<std::string>& warnings);
+// The indices of those to fit. The others are named in `warnings`; throws InputError if they are half or
+// more.
+std::vector<std::size_t> without_outliers(const std::vector<Observation>& all, const Plausible& range,
+                                          std::vector<std::string>& warnings);
 
 }  // namespace meshplan

@@ -23,8 +23,8 @@ void overlap_experts(BlockCost& block, double contention) {
   block.hidden_ep = traffic * (1 - share);
 }
 
-// Tensor cores run at the GPU's power limit, which holds over many kernels. The more of a block's time goes to
-// cooler work, the higher the clock at which they run.
+// Tensor cores run at the GPU's power limit, which holds over many kernels. The more of a block's time goes
+// to cooler work, the higher the clock at which they run.
 void boost_by_idling(std::vector<PricedBlock::Price>& prices, double boost) {
   const auto is_hot = [](const WorkCost& cost) {
     return cost.compute_part == Part::kGemm || cost.compute_part == Part::kAttention;

@@ -17,7 +17,7 @@ struct BlockCost {
   Seconds host_forward;     // the CPU's time to launch each pass
   Seconds host_backward;
   double hooked_modules = 0;  // calls of modules that have weights, as a mean of the two passes
-  Seconds hidden_ep;  // the EP traffic that ep_overlap hides behind another micro-batch
+  Seconds hidden_ep;          // the EP traffic that ep_overlap hides behind another micro-batch
 
   Bytes kept;                      // from the forward pass until the backward pass
   Bytes kept_for_weight_gradient;  // from the input gradient until a weight gradient that was put off

@@ -52,10 +52,12 @@ class Loader {
 
   // A window makes every token's work alike.
   void wait_for_documents(const ops::BlockKind& kind) {
-    if (job_.data.packing != Packing::kMasked || kind.is_end() || kind.layer.mixer.size("window", 0) > 0) return;
+    if (job_.data.packing != Packing::kMasked || kind.is_end() || kind.layer.mixer.size("window", 0) > 0)
+      return;
     const double share = ops::wait_for_documents(job_, layout_);
     for (const bool backward : {false, true})
-      add({"wait for ranks with longer documents", backward, Part::kDp, pass(backward)[Part::kAttention] * share});
+      add({"wait for ranks with longer documents", backward, Part::kDp,
+           pass(backward)[Part::kAttention] * share});
   }
 
   void hold_state(const ops::BlockKind& kind) {

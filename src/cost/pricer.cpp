@@ -195,7 +195,8 @@ WorkCost Pricer::price(const ops::StatePass& pass) const {
   return {.compute = pass_time(job_, pass.copied + pass.cast * runtime_.cast_traffic +
                                          pass.updated * runtime_.optimizer_traffic +
                                          runtime_.gather_traffic * pass.staged / kStagingCopies +
-                                         runtime_.extra_per_parameter * pass.cleared + runtime_.requantise_traffic * pass.requantised)};
+                                         runtime_.extra_per_parameter * pass.cleared +
+                                         runtime_.requantise_traffic * pass.requantised)};
 }
 
 WorkCost Pricer::price(const ops::MatmulSeries& series) const {

@@ -187,7 +187,8 @@ class DiskFiles : public FileSource {
   [[nodiscard]] std::string read(const std::string& path, std::size_t limit) const override {
     return read_bytes(path, limit);
   }
-  void read_blocks(const std::string& path, const std::function<void(std::string_view)>& take) const override {
+  void read_blocks(const std::string& path,
+                   const std::function<void(std::string_view)>& take) const override {
     constexpr std::size_t kLongestPipe = std::size_t{1} << 30;
     if (!is_file(path)) return take(read_bytes(path, kLongestPipe));
     const OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));

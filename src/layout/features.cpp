@@ -17,7 +17,8 @@ void add_each(std::vector<Feature>& list, const std::string& key, Enum first, bo
   for (const Enum value : all_of<Enum>()) {
     if (value < first) continue;
     const std::string name = key + " " + std::string(name_of(value));
-    list.push_back({name, name, chosen, [=](FeatureJob job, FeatureLayout l) { return holds(job, l, value); }});
+    list.push_back(
+        {name, name, chosen, [=](FeatureJob job, FeatureLayout l) { return holds(job, l, value); }});
   }
 }
 
@@ -48,7 +49,8 @@ std::vector<Feature> feature_list() {
   using L = FeatureLayout;
   std::vector<Feature> list = ordinary_list();
   const std::vector<Feature> rarer{
-      {"schedule gpipe", "schedule gpipe", true, [](J, L l) { return l.pp > 1 && l.schedule == Schedule::kGpipe; }},
+      {"schedule gpipe", "schedule gpipe", true,
+       [](J, L l) { return l.pp > 1 && l.schedule == Schedule::kGpipe; }},
       {"fsdp in a pipeline", "ZeRO 2 or 3 inside a pipeline", true,
        [](J, L l) { return l.pp > 1 && l.sharding >= Sharding::kZero2; }},
       {"hybrid sharding", "hybrid sharding", true,

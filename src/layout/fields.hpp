@@ -76,8 +76,9 @@ inline constexpr std::tuple kLayoutFields{
                             "How tokens reach their experts"},
     LayoutField<CpComm>{"cp_comm", &Layout::cp_comm, &LayoutPins::cp_comm, Scope::kBlock,
                         "How the CP group exchanges keys and values"},
-    LayoutField<int>{"offload_layers", &Layout::offload_layers, &LayoutPins::offload_layers, Scope::kOverheads,
-                     "Offload the activations of only so many of the model's layers (default: all)", 0, kMaxLayers},
+    LayoutField<int>{
+        "offload_layers", &Layout::offload_layers, &LayoutPins::offload_layers, Scope::kOverheads,
+        "Offload the activations of only so many of the model's layers (default: all)", 0, kMaxLayers},
 };
 
 template <class Visit>

@@ -14,7 +14,9 @@ struct ChunkSizes {
   int most = 0;
 };
 
-int fewest_kv_heads(const Model& model) { return model.fewest_kv_heads > 0 ? model.fewest_kv_heads : model.kv_heads; }
+int fewest_kv_heads(const Model& model) {
+  return model.fewest_kv_heads > 0 ? model.fewest_kv_heads : model.kv_heads;
+}
 
 // With no split yet, those of the most even one.
 ChunkSizes chunk_sizes(const Job& job, const Layout& l) {

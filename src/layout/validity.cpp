@@ -108,8 +108,9 @@ bool layers_split(const Job& job, const Layout& l, std::string* why) {
   }
   for (int chunk = 0, first = 0; !model.reads_earlier.empty() && chunk < chunks; first += split[chunk++]) {
     if (!model.can_start_stage(first)) {
-      return refuse(why, "a stage cannot start at layer {} of {}: its layers reuse keys or selections from before it",
-                    first, model.name);
+      return refuse(
+          why, "a stage cannot start at layer {} of {}: its layers reuse keys or selections from before it",
+          first, model.name);
     }
   }
   return true;

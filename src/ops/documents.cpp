@@ -38,8 +38,8 @@ double wait_for_documents(const Job& job, const Layout& layout) {
   double in_every_layer = static_cast<double>(layout.ep * layout.etp) / (layout.tp * layout.cp);
   if (shard_traffic(job, layout).gathers_forward)
     in_every_layer = std::max(in_every_layer, static_cast<double>(layout.shard_group) / layout.cp);
-  return std::sqrt(variance) *
-         std::max(largest_draw(in_every_layer), largest_draw(layout.dp) / std::sqrt(micro_batches(job, layout)));
+  return std::sqrt(variance) * std::max(largest_draw(in_every_layer),
+                                        largest_draw(layout.dp) / std::sqrt(micro_batches(job, layout)));
 }
 
 }  // namespace meshplan::ops

@@ -43,7 +43,8 @@ std::int64_t active_parameters(const Model& model) {
 Bytes stage_message(const Job& job, const Layout& layout) {
   const bool sliced = layout.sequence_parallel || job.stack.runtime.scatters_sends;
   const double tokens = ops::micro_batch_of(job, layout).tokens() / layout.cp;
-  return element_size(unquantised(job.precision)) * tokens * job.model.hidden * job.model.residual_streams / (sliced ? layout.tp : 1);
+  return element_size(unquantised(job.precision)) * tokens * job.model.hidden * job.model.residual_streams /
+         (sliced ? layout.tp : 1);
 }
 
 std::int64_t padded_vocab(const Job& job, int tp) {

@@ -65,8 +65,8 @@ struct Operation {
   Role role = Role::kOther;
   bool shares_input = false;  // with the linear layer before it
   bool in_expert_block = false;
-  bool routed = false;  // its shape depends on the routing, so no CUDA graph holds it
-  bool logits = false;  // its tensors have the size of the vocabulary
+  bool routed = false;        // its shape depends on the routing, so no CUDA graph holds it
+  bool logits = false;        // its tensors have the size of the vocabulary
   bool forward_only = false;  // no gradient passes through it
 };
 

@@ -6,10 +6,12 @@
 
 namespace meshplan::ops {
 
-extern const SublayerKind kAttention, kLatentAttention, kSparseAttention, kCompressedAttention, kMamba2, kGatedDeltaNet, kMlp, kExperts;
+extern const SublayerKind kAttention, kLatentAttention, kSparseAttention, kCompressedAttention, kMamba2,
+    kGatedDeltaNet, kMlp, kExperts;
 
 std::span<const SublayerKind* const> mixer_kinds() {
-  static constexpr std::array kKinds{&kAttention, &kLatentAttention, &kSparseAttention, &kCompressedAttention, &kMamba2, &kGatedDeltaNet};
+  static constexpr std::array kKinds{&kAttention,           &kLatentAttention, &kSparseAttention,
+                                     &kCompressedAttention, &kMamba2,          &kGatedDeltaNet};
   return kKinds;
 }
 

@@ -91,7 +91,8 @@ struct StatePass {
   Bytes updated;       // by the optimizer
   double staged = 0;   // elements that go through one of FSDP's three copies into or out of its buffers
   double cleared = 0;  // parameters whose standing buffers are zeroed
-  double requantised = 0;  // parameters whose moments are looked up in a code book, and searched for in it again
+  double requantised =
+      0;  // parameters whose moments are looked up in a code book, and searched for in it again
 };
 
 // One GEMM after another, of an optimizer's step.

@@ -74,10 +74,16 @@ TEST_CASE("runs that NVLink limits, and that are a little slow, do not lower the
 
 TEST_CASE("no efficiency is fitted above 1, and runs that would need it raise a warning") {
   const LinkFit fit =
-      fit_links(h100_with_nics(100), timed_on(h100_with_nics(400), Collective::kAllToAll, {16}));
+      fit_links(h100_with_nics(300), timed_on(h100_with_nics(400), Collective::kAllToAll, {16}));
   CHECK(fit.cluster.tiers[1].constants.all_to_all_efficiency <= 1);
   REQUIRE(fit.warnings.size() == 1);
   CHECK(fit.warnings.front() == testing::Mentions{"faster than InfiniBand NDR can be"});
+}
+
+TEST_CASE("timings that no constants explain are refused") {
+  CHECK(testing::error_of([] {
+          return fit_links(h100_with_nics(100), timed_on(h100_with_nics(400), Collective::kAllToAll, {16}));
+        }) == testing::Mentions{"are they of dgx-h100?"});
 }
 
 TEST_CASE("a fit that would make most runs worse is not taken") {

@@ -96,7 +96,8 @@ TEST_CASE("check exits with its worst result, and reports every plan in every fo
   const Outcome all = work.plan("check plans --junit out.xml --json");
   CHECK(all.code == 2);
   CHECK(all.complains("plans/typo.yaml:7"));
-  CHECK(all.json()["summary"] == nlohmann::json{{"plans", 3}, {"holds", 1}, {"fails", 1}, {"malformed", 1}});
+  CHECK(all.json()["summary"] ==
+        nlohmann::json{{"plans", 3}, {"holds", 1}, {"fails", 1}, {"malformed", 1}, {"unwritten", 0}});
   const std::string xml = work.read("out.xml");
   CHECK(xml.find(R"(tests="3" failures="1" errors="1")") != std::string::npos);
   CHECK(xml.find("&lt;slow&gt; &amp; late") != std::string::npos);

@@ -27,7 +27,7 @@ TEST_CASE("export refuses what the framework cannot run, with the reason") {
            {"--to torchtitan --model llama70b --gpus 64 --tp 16", "KV heads"},
            {"--to deepspeed --pp 2 --sharding zero3 --schedule 1f1b" + kLaunchJob, "zero3"},
            {"--to megatron --pp 2 --schedule dualpipe" + kLaunchJob, "dualpipe"},
-           {"--to torchtitan --model gpt2 --gpus 8", "none of its families"},
+           {"--to torchtitan --model gpt2 --gpus 8 --dropout 0", "none of its families"},
            {"--to megatron --stack nanotron" + kLaunchJob, "nanotron"},
            {"--to megatrn" + kLaunchJob, "did you mean 'megatron'"}}) {
     const Outcome outcome = run_plan("export " + flags);

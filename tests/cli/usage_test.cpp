@@ -19,7 +19,7 @@ TEST_CASE("a mistake gets one line on stderr and exit code 2") {
       {"estimat", "did you mean 'estimate'?"},
       {"--modle llama8b", "did you mean '--model'?"},
       {"--micro-batch-size 2", "did you mean '--micro-batch'?"},
-      {"--batch 2", "'--global-batch' or '--micro-batch'"},
+      {"--batch 2", "'--global-batch', '--batch-tokens' or '--micro-batch'"},
       {"-gpus 8", "did you mean '--gpus'?"},
       {estimate + "--top 3", "it belongs to `plan search`"},
       {estimate + "--tp 2 --tp 4", "--tp: given more than once"},
@@ -154,7 +154,7 @@ TEST_CASE("bash completes commands, flags, words, names and files") {
   CHECK(offers("est") == "estimate");
   CHECK(offers("--par") == "--pareto");
   CHECK(offers("estimate --par").empty());
-  CHECK(offers("estimate --schedule zero") == "zero-bubble");
+  CHECK(offers("estimate --schedule zero") == "zero-bubble zero-bubble-2p");
   CHECK(offers("--gpus 8 --sharding = no") == "none");
   CHECK(offers("--stack nano") == "nanotron");
   CHECK(offers("estimate --model sma") == "small.yaml");

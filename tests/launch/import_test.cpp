@@ -229,7 +229,7 @@ TEST_CASE("a torchtitan TOML file") {
   CHECK(launch.layout.stage_layers == std::vector{20, 21, 20, 19});  // 82 shared out, less the two ends
   CHECK(launch.layout.recompute == Recompute::kFull);                // its "selective" was every second layer
   CHECK(launch.layout.recompute_layers == 10);
-  CHECK(text_of(launch.remarks.unmodelled) == Mentions{"turn it on with --compile.enable"});
+  CHECK_FALSE(job.options.compile);
   CHECK(testing::error_of([] { launch_of("[model]\nflavor = \"8B\n"); }) == Mentions{"run.sh:2"});
 }
 
@@ -264,9 +264,8 @@ TEST_CASE("a DeepSpeed config, alone or with the Trainer's flags for what is aut
   CHECK(alone.resolved.job.gpus == 8);
   CHECK(alone.resolved.job.precision == Precision::kFp16);
   CHECK(alone.layout.sharding == Sharding::kZero3);
-  CHECK(alone.layout.offload == Offload::kOptimizer);
+  CHECK(alone.layout.offload == Offload::kParameters);
   CHECK(alone.layout.dp_overlap);
-  CHECK(alone.resolved.job.stack.runtime.offloads_parameters);
   CHECK(text_of(alone.remarks.unresolved) == Mentions{"seq_len"});
 
   const Launch trainer = launch_of(

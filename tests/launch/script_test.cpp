@@ -55,7 +55,7 @@ TEST_CASE("variables get the values that bash would give them") {
         "TP=4\n[ $TP -gt 4 ] && TP=8",
         "S=7B\nif [ $S = 1B ]; then TP=1; elif [[ $S == 7* && 1 -lt 2 ]]; then TP=4; else TP=8; fi",
         "S=b\ncase $S in\n a) TP=2;;\n b|c) TP=4 ;;\n *) TP=8;;\nesac",
-        "for TP in 4 8; do :; done",
+        "for TP in 8 4; do :; done",
         "TP=4\nwhile [[ $# -gt 0 ]]; do case $1 in --tp) TP=$2; shift;; esac; shift; done"}) {
     CAPTURE(std::string(lines));
     CHECK(tp_after(lines) == 4);
@@ -88,7 +88,7 @@ TEST_CASE("what cannot have the effect that it seems to have is listed") {
       "", {{"TP", "4"}, {"TPP", "4"}});
   CHECK(launch.resolved.job.gpus == 8);
   CHECK(text_of(launch.remarks.unresolved) ==
-        "run.sh:4: ./site.sh: is not beside the script, so what it sets is not seen\n");
+        Mentions{"run.sh:4: ./site.sh: is not beside the script, so what it sets is not seen"});
   for (const char* trap :
        {"--set TP: the script itself sets it to '2'", "--set TPP: the script never reads it",
         "--standalone: starts a job of one node, though 4 are asked for"}) {
@@ -108,7 +108,7 @@ TEST_CASE("the launch is found however its words are put together") {
         "--tensor-model-parallel-size 2\"\nsrun -l --container-image x sh -c \"${run}\"",
         "#SBATCH --nodes=2\n#SBATCH --gres=gpu:h100:8\nsrun bash -c 'torchrun --nnodes "
         "$SLURM_NNODES --nproc_per_node gpu t.py LLAMA --tensor-model-parallel-size 2'",
-        "mpirun -np 16 python t.py LLAMA \\ \n `# a comment` \\\n "
+        "mpirun -np 16 python t.py LLAMA \\\n `# a comment` \\\n "
         "--tensor_model_parallel_size 1 --tensor-model-parallel-size 2",
         "N=2\nsbatch <<EOF\n#SBATCH -N $N\nsrun torchrun t.py LLAMA --tensor-model-parallel-size 2\nEOF",
         "sbatch -N 2 --wrap \"srun torchrun t.py LLAMA --tensor-model-parallel-size 2\"",
@@ -153,7 +153,7 @@ TEST_CASE("visible devices, lists of resources and the kind of GPU") {
 TEST_CASE("a lost backslash is pointed out") {
   const Launch launch = launch_of("torchrun --nproc_per_node 8 t.py LLAMA\n  --use-distributed-optimizer\n");
   CHECK(launch.layout.sharding == Sharding::kNone);
-  CHECK(text_of(launch.remarks.traps) == Mentions{"is a backslash missing?"});
+  CHECK(text_of(launch.remarks.traps) == Mentions{"is a backslash missing"});
 }
 
 TEST_CASE("broken and endless scripts get an error") {

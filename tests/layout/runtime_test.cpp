@@ -8,11 +8,13 @@
 
 namespace meshplan {
 
-TEST_CASE("the manual says what every constant means") {
-  const std::string page = read_text(MESHPLAN_SOURCE_DIR "/docs/cost-model.md");
+TEST_CASE("the file of common constants says what every one means") {
+  const std::string file = read_text(MESHPLAN_SOURCE_DIR "/hardware/runtime.yaml");
   for (const RuntimeConstant& constant : runtime_constants()) {
     CAPTURE(constant.key);
-    CHECK(page.find("`" + std::string(constant.key) + "`") != std::string::npos);
+    const std::size_t line = file.find("\n" + std::string(constant.key) + ": ");
+    REQUIRE(line != std::string::npos);
+    CHECK(file.find(" # ", line) < file.find('\n', line + 1));
   }
 }
 

@@ -180,7 +180,7 @@ TEST_CASE("settings read back to the same job and layout") {
   CHECK(again.expert_imbalance == 1.1);
   CHECK(again.cluster.tiers.back().bandwidth == 25 * kGBps);
   CHECK(read_layout(to_settings(layout), again) == layout);
-  CHECK(to_settings(layout).children.size() == layout_keys().size());
+  CHECK(to_settings(layout).children.size() == layout_keys().size() - 1);  // all but offload_layers
 }
 
 TEST_CASE("a cache loads a descriptor once, and one job's overrides do not reach the next") {

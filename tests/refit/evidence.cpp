@@ -27,8 +27,9 @@ std::vector<ValidatedRuns> evidence_of(const std::string& stack, const std::vect
   for (const MeasuredRun& run : runs) {
     if (run.job.stack.name != stack || !run.measured.step_time) continue;
     const bool experts = run.job.model.has_experts();
-    auto set = std::ranges::find_if(
-        sets, [&](const ValidatedRuns& known) { return known.set == run.label.set && known.experts == experts; });
+    auto set = std::ranges::find_if(sets, [&](const ValidatedRuns& known) {
+      return known.set == run.label.set && known.experts == experts;
+    });
     if (set == sets.end()) set = sets.insert(set, {.set = run.label.set, .experts = experts, .features = 0});
     note_seen(set->gpus, run.job.cluster.gpu.name);
     note_seen(set->precisions, run.job.precision);
@@ -49,9 +50,10 @@ std::string validated_text(const std::vector<ValidatedRuns>& sets) {
     for (std::size_t i = 0; i < features().size(); ++i) {
       if (((runs.features >> i) & 1U) != 0) had.emplace_back(features()[i].name);
     }
-    text += fmt::format("  - {{set: {}, {}gpus: {}, seq_len: {}, gpu: [{}], precision: [{}],\n     had: [{}]}}\n",
-                        runs.set, runs.experts ? "experts: true, " : "", runs.most_gpus, runs.longest_sequence,
-                        fmt::join(runs.gpus, ", "), fmt::join(precisions, ", "), fmt::join(had, ", "));
+    text +=
+        fmt::format("  - {{set: {}, {}gpus: {}, seq_len: {}, gpu: [{}], precision: [{}],\n     had: [{}]}}\n",
+                    runs.set, runs.experts ? "experts: true, " : "", runs.most_gpus, runs.longest_sequence,
+                    fmt::join(runs.gpus, ", "), fmt::join(precisions, ", "), fmt::join(had, ", "));
   }
   return text;
 }
@@ -74,7 +76,8 @@ void fit_band(Runtime& runtime, const std::vector<LeftOutError>& errors) {
     const double step = std::exp(0.5 * std::pow(0.97, round));
     for (double Runtime::* weight : weights) {
       for (const double factor : {step, 1 / step}) {
-        const double before = std::exchange(runtime.*weight, std::max(kLeastWeight, runtime.*weight * factor));
+        const double before =
+            std::exchange(runtime.*weight, std::max(kLeastWeight, runtime.*weight * factor));
         const double now = surprise();
         if (now >= least) runtime.*weight = before;
         least = std::min(least, now);

@@ -19,8 +19,8 @@ struct LeftOutError {
   Doubts doubts;
 };
 
-// Sets the weights of the doubts, but for that of assumed hardware: the likeliest for Laplace errors, scaled so
-// that four errors in five are covered.
+// Sets the weights of the doubts, but for that of assumed hardware: the likeliest for Laplace errors, scaled
+// so that four errors in five are covered.
 void fit_band(Runtime& runtime, const std::vector<LeftOutError>& errors);
 
 }  // namespace meshplan

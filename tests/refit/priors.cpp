@@ -29,7 +29,8 @@ std::string whole_source(const std::string& cell, const Node& merged) {
 }
 
 // A stack's own runs, and those of the stacks that extend it without setting the constant again.
-std::function<bool(const Job&)> takes_from(const Priors& priors, const std::vector<std::string>& owners, const std::string& key) {
+std::function<bool(const Job&)> takes_from(const Priors& priors, const std::vector<std::string>& owners,
+                                           const std::string& key) {
   std::map<std::string, bool> takes;
   for (const MeasuredRun& run : priors.runs) {
     std::string name = run.job.stack.name;
@@ -52,13 +53,13 @@ void add_runtime(Priors& priors, const std::vector<std::string>& owners, const N
   Node prior{.kind = Node::Kind::kMap, .children = {entry.children.at(0)}};
   prior.children[0].key = entry.key;
   update_runtime(runtime, prior);
-  priors.unknowns.push_back(runtime_unknown(constant, constant.get(runtime), entry.children.at(1).as_positive()));
+  priors.unknowns.push_back(
+      runtime_unknown(constant, constant.get(runtime), entry.children.at(1).as_positive()));
   priors.unknowns.back().applies = takes_from(priors, owners, entry.key);
   std::vector<std::string> files = owners;
-  for (std::string& file : files) file = file == "common" ? "hardware/runtime.yaml" : fmt::format("hardware/stacks/{}.yaml", file);
-  priors.shipped.push_back({files,
-                            entry.key,
-                            [&constant](double value) {
+  for (std::string& file : files)
+    file = file == "common" ? "hardware/runtime.yaml" : fmt::format("hardware/stacks/{}.yaml", file);
+  priors.shipped.push_back({files, entry.key, [&constant](double value) {
                               Runtime fitted;
                               constant.set(fitted, value);
                               return constant.text(fitted);
@@ -69,9 +70,10 @@ void add_gpu_rate(Priors& priors, const Node& entry) {
   const std::vector<std::string> gpus = texts_of(entry.children.at(0));
   const Node& rate = entry.children.at(1);
   double Gpu::* member = rate.key == "training_rate" ? &Gpu::training_rate : &Gpu::fp4_training_rate;
-  priors.unknowns.push_back({{rate.children.at(0).as_positive(), rate.children.at(1).as_positive()},
-                             [gpus](const Job& job) { return std::ranges::count(gpus, job.cluster.gpu.name) > 0; },
-                             [member](Job& job, double value) { job.cluster.gpu.*member = value; }});
+  priors.unknowns.push_back(
+      {{rate.children.at(0).as_positive(), rate.children.at(1).as_positive()},
+       [gpus](const Job& job) { return std::ranges::count(gpus, job.cluster.gpu.name) > 0; },
+       [member](Job& job, double value) { job.cluster.gpu.*member = value; }});
   Shipped& shipped = priors.shipped.emplace_back(
       Shipped{.key = rate.key, .text = [](double value) { return fmt::format("{:.3g}", value); }});
   for (const std::string& gpu : gpus) {
@@ -84,15 +86,14 @@ void add_gpu_rate(Priors& priors, const Node& entry) {
 void add_link_constant(Priors& priors, const std::string& link, const Node& entry) {
   const bool is_time = entry.key == "posting";
   const Node& prior = entry.children.at(0);
-  priors.unknowns.push_back(
-      {{is_time ? prior.as_seconds() / kMicrosecond : prior.as_positive(), entry.children.at(1).as_positive(), 0,
-        is_time ? 1e3 : 1},
-       [link](const Job& job) { return job.cluster.tiers.back().link_name == link; },
-       [is_time](Job& job, double value) {
-         LinkConstants& constants = job.cluster.tiers.back().constants;
-         if (is_time) constants.posting = value * kMicrosecond;
-         if (!is_time) constants.ring_efficiency = value;
-       }});
+  priors.unknowns.push_back({{is_time ? prior.as_seconds() / kMicrosecond : prior.as_positive(),
+                              entry.children.at(1).as_positive(), 0, is_time ? 1e3 : 1},
+                             [link](const Job& job) { return job.cluster.tiers.back().link_name == link; },
+                             [is_time](Job& job, double value) {
+                               LinkConstants& constants = job.cluster.tiers.back().constants;
+                               if (is_time) constants.posting = value * kMicrosecond;
+                               if (!is_time) constants.ring_efficiency = value;
+                             }});
   priors.shipped.push_back({{"hardware/links/" + link + ".yaml"}, entry.key, [is_time](double value) {
                               return fmt::format("{:.3g}{}", value, is_time ? " us" : "");
                             }});
@@ -110,7 +111,9 @@ void add_speed_of(Priors& priors, const std::string& set) {
 
 }  // namespace
 
-bool Priors::is_judged(const MeasuredRun& run) const { return std::ranges::count(ratios_only, run.label.set) == 0; }
+bool Priors::is_judged(const MeasuredRun& run) const {
+  return std::ranges::count(ratios_only, run.label.set) == 0;
+}
 
 Priors read_priors() {
   const std::string path = MESHPLAN_SOURCE_DIR "/tests/refit/priors.yaml";

@@ -1,6 +1,6 @@
-// Fits the constants of priors.yaml to the measured runs, then again without each source in turn. It writes the
-// constants, the stacks' evidence, the error band and the manual's table of left-out errors; with --check it fails
-// if any would change. --rows lists every run.
+// Fits the constants of priors.yaml to the measured runs, then again without each source in turn. It writes
+// the constants, the stacks' evidence, the error band and the manual's table of left-out errors; with --check
+// it fails if any would change. --rows lists every run.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -23,11 +23,14 @@ struct Prediction {
   MeasuredRun run;
   Estimate estimate;
 
+  // Its source was the stack's only one, so it was predicted from priors. No built-in stack is used so.
+  [[nodiscard]] bool from_priors() const { return run.job.stack.validated.empty(); }
   [[nodiscard]] double error() const { return estimate.step_time / *run.measured.step_time - 1; }
 };
 using Predictions = std::vector<Prediction>;
 
-std::vector<double> fit(const Priors& priors, std::vector<MeasuredRun> runs, const std::vector<double>& start) {
+std::vector<double> fit(const Priors& priors, std::vector<MeasuredRun> runs,
+                        const std::vector<double>& start) {
   std::vector<RunUnknown> unknowns = priors.unknowns;
   for (std::size_t i = 0; i < start.size(); ++i) unknowns[i].range.start = start[i];
   return fit_to_runs(runs, unknowns, [&](const MeasuredRun& run) {
@@ -46,7 +49,8 @@ void predict(Predictions& all, const Priors& priors, const std::vector<double>& 
   }
 }
 
-std::vector<MeasuredRun> runs_where(const Priors& priors, const std::function<bool(const MeasuredRun&)>& holds) {
+std::vector<MeasuredRun> runs_where(const Priors& priors,
+                                    const std::function<bool(const MeasuredRun&)>& holds) {
   std::vector<MeasuredRun> runs;
   std::ranges::copy_if(priors.runs, std::back_inserter(runs), holds);
   return runs;
@@ -63,9 +67,10 @@ Predictions with_sources_left_out(const Priors& priors, const std::vector<double
     folds.push_back(std::async(std::launch::async, [&] {
       const auto is_own = [&](const MeasuredRun& run) { return run.label.source == source; };
       Predictions fold;
-      predict(fold, priors, fit(priors, runs_where(priors, std::not_fn(is_own)), start),
-              runs_where(priors, [&](const MeasuredRun& run) { return !is_own(run) && priors.is_judged(run); }),
-              runs_where(priors, is_own));
+      predict(
+          fold, priors, fit(priors, runs_where(priors, std::not_fn(is_own)), start),
+          runs_where(priors, [&](const MeasuredRun& run) { return !is_own(run) && priors.is_judged(run); }),
+          runs_where(priors, is_own));
       return fold;
     }));
   }
@@ -81,27 +86,31 @@ Runtime bands_from(const Predictions& left_out) {
   std::vector<LeftOutError> errors;
   for (const auto& each : left_out) {
     const auto& [run, estimate] = each;
-    if (run.measured.step_time)
-      errors.push_back({std::abs(each.error()), 1 / std::sqrt(sizes[run.label.source]), doubts_about(run.job, estimate)});
+    if (run.measured.step_time && !each.from_priors())
+      errors.push_back(
+          {std::abs(each.error()), 1 / std::sqrt(sizes[run.label.source]), doubts_about(run.job, estimate)});
   }
   Runtime runtime = common_runtime();
   fit_band(runtime, errors);
   return runtime;
 }
 
-// The error that nine readings of memory in ten stay within: for each stack that has ten, and under "" for all.
+// The error that four readings of memory in five stay within, so that one in ten is higher still. It is given
+// for each stack that has ten readings, and under "" for all.
 std::map<std::string, double> memory_errors(const Predictions& left_out) {
   std::map<std::string, std::vector<double>> errors;
   for (const auto& [run, estimate] : left_out) {
     const RunMeasurements& measured = run.measured;
     if (!measured.peak_reserved && !measured.peak_allocated) continue;
     const MemoryPeaks peaks = peaks_of(estimate.memory, measured.memory_rank);
-    const double ratio = measured.peak_reserved ? peaks.reserved / *measured.peak_reserved : peaks.allocated / *measured.peak_allocated;
-    for (const std::string& stack : {run.job.stack.name, std::string()}) errors[stack].push_back(std::abs(ratio - 1));
+    const double ratio = measured.peak_reserved ? peaks.reserved / *measured.peak_reserved
+                                                : peaks.allocated / *measured.peak_allocated;
+    for (const std::string& stack : {run.job.stack.name, std::string()})
+      errors[stack].push_back(std::abs(ratio - 1));
   }
   std::map<std::string, double> most;
   for (auto& [stack, own] : errors) {
-    if (own.size() >= 10) most[stack] = quantile(own, 0.9);
+    if (own.size() >= 10) most[stack] = quantile(own, 0.8);
   }
   return most;
 }
@@ -137,19 +146,31 @@ std::string verdict_row(const std::string& title, const Predictions& left_out, b
   return fmt::format("| {} | {} |\n", title, fmt::join(called.values, " | "));
 }
 
-std::string error_tables(const Priors& priors, const Runtime& bands, const Predictions& fitted, const Predictions& left_out) {
-  std::string text = "| Runs | Count | Mean error | Median error | Median band | Mean error when fitted |\n|---|--:|--:|--:|--:|--:|\n";
+std::string error_tables(const Priors& priors, const Runtime& bands, const Predictions& fitted,
+                         const Predictions& left_out) {
+  std::string text =
+      "| Runs | Count | Mean error | Median error | Median band | Mean error when fitted "
+      "|\n|---|--:|--:|--:|--:|--:|\n";
   std::set<std::string> sets;
   for (const Prediction& each : left_out) sets.insert(each.run.label.set);
   const auto add = [&](const std::string& title, const std::function<bool(const MeasuredRun&)>& counts) {
     text += time_row(title, bands, fitted, left_out,
                      [&](const MeasuredRun& run) { return priors.is_judged(run) && counts(run); });
   };
-  for (const std::string& set : sets) add("`" + set + "`", [&](const MeasuredRun& run) { return run.label.set == set; });
+  for (const std::string& set : sets)
+    add("`" + set + "`", [&](const MeasuredRun& run) { return run.label.set == set; });
   add("Mixtures of experts", [](const MeasuredRun& run) { return run.job.model.has_experts(); });
   add("Dense models on Megatron", [](const MeasuredRun& run) {
     return !run.job.model.has_experts() && run.job.stack.name == "megatron";
   });
+  std::set<std::string> only_sources;
+  for (const Prediction& each : left_out) {
+    if (each.from_priors()) only_sources.insert(each.run.label.source);
+  }
+  add("Sources that are their stack's only one",
+      [&](const MeasuredRun& run) { return only_sources.contains(run.label.source); });
+  add("All other sources", [&](const MeasuredRun& run) { return !only_sources.contains(run.label.source); });
+  add("All but `host-bound`", [](const MeasuredRun& run) { return run.label.set != "host-bound"; });
   add("**All**", [](const MeasuredRun& /*run*/) { return true; });
   return text + "\n| Runs that | Called `fits` | Called `tight` | Called `oom` |\n|---|--:|--:|--:|\n" +
          verdict_row("Ran", left_out, false) + verdict_row("Ran out of memory", left_out, true);
@@ -158,7 +179,8 @@ std::string error_tables(const Priors& priors, const Runtime& bands, const Predi
 void print_rows(const Predictions& fitted, const Predictions& left_out) {
   for (const Prediction& each : fitted) {
     const auto& [run, estimate] = each;
-    const auto unseen = std::ranges::find(left_out, run.label.id, [](const Prediction& p) { return p.run.label.id; });
+    const auto unseen =
+        std::ranges::find(left_out, run.label.id, [](const Prediction& p) { return p.run.label.id; });
     std::string line = fmt::format("{:22}", run.label.id);
     if (run.measured.step_time) {
       line += fmt::format(" {:+.0f}%", 100 * each.error());
@@ -182,7 +204,8 @@ void print_rows(const Predictions& fitted, const Predictions& left_out) {
 
 int refit(const std::set<std::string>& flags) {
   const Priors priors = read_priors();
-  const std::vector<MeasuredRun> judged = runs_where(priors, [&](const MeasuredRun& run) { return priors.is_judged(run); });
+  const std::vector<MeasuredRun> judged =
+      runs_where(priors, [&](const MeasuredRun& run) { return priors.is_judged(run); });
   const std::vector<double> values = fit(priors, priors.runs, {});
   Predictions fitted;
   predict(fitted, priors, values, judged, priors.runs);
@@ -196,11 +219,13 @@ int refit(const std::set<std::string>& flags) {
   SourceFiles files;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Shipped& constant = priors.shipped[i];
-    for (const std::string& path : constant.files) files.set_value(path, constant.key, constant.text(values[i]));
+    for (const std::string& path : constant.files)
+      files.set_value(path, constant.key, constant.text(values[i]));
   }
   for (const std::string& stack : Catalog().names(DescriptorKind::kStack)) {
     const std::vector<ValidatedRuns> sets = evidence_of(stack, judged);
-    if (!sets.empty()) files.set_section("hardware/stacks/" + stack + ".yaml", "# How far each set", "", validated_text(sets));
+    if (!sets.empty())
+      files.set_section("hardware/stacks/" + stack + ".yaml", "# How far each set", "", validated_text(sets));
   }
   if (!quick) {
     for (const RuntimeConstant& constant : runtime_constants()) {
@@ -208,10 +233,11 @@ int refit(const std::set<std::string>& flags) {
         files.set_value("hardware/runtime.yaml", std::string(constant.key), constant.text(bands));
     }
     for (const auto& [stack, error] : memory_errors(left_out)) {
-      files.set_value(stack.empty() ? "hardware/runtime.yaml" : "hardware/stacks/" + stack + ".yaml", "memory_error",
-                      fmt::format("{:.3f}", error));
+      files.set_value(stack.empty() ? "hardware/runtime.yaml" : "hardware/stacks/" + stack + ".yaml",
+                      "memory_error", fmt::format("{:.3f}", error));
     }
-    files.set_section("docs/accuracy.md", "| Runs | Count | Mean error", "\n<!-- end of what ./dev refit writes -->", tables);
+    files.set_section("docs/accuracy.md", "| Runs | Count | Mean error",
+                      "\n<!-- end of what ./dev refit writes -->", tables);
   }
   for (const std::string& change : files.changes()) fmt::print("{}\n", change);
   if (!flags.contains("--check")) files.save();

@@ -39,7 +39,10 @@ std::string& SourceFiles::text_of(const std::string& path) {
 
 void SourceFiles::set_value(const std::string& path, const std::string& key, const std::string& text) {
   std::string& file = text_of(path);
-  std::size_t start = std::min(file.find("\n" + key + ": "), file.find("\n  " + key + ": "));
+  const std::size_t runtime = file.find("\nruntime:");  // a stack may repeat a key in the sections before it
+  std::size_t start = runtime != std::string::npos
+                          ? file.find("\n  " + key + ": ", runtime)
+                          : std::min(file.find("\n" + key + ": "), file.find("\n  " + key + ": "));
   if (start == std::string::npos) throw InputError({path}, "has no " + key);
   start = file.find(": ", start) + 2;
   const std::size_t end = file.find_last_not_of(' ', file.find_first_of("#\n", start) - 1) + 1;
@@ -61,7 +64,8 @@ void SourceFiles::set_section(const std::string& path, const std::string& start,
 
 void SourceFiles::save() const {
   for (const auto& [path, text] : texts_) {
-    if (text != read_text(MESHPLAN_SOURCE_DIR "/" + path)) std::ofstream(MESHPLAN_SOURCE_DIR "/" + path) << text;
+    if (text != read_text(MESHPLAN_SOURCE_DIR "/" + path))
+      std::ofstream(MESHPLAN_SOURCE_DIR "/" + path) << text;
   }
 }
 

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "layout/features.hpp"
 #include "made_up.hpp"
 #include "meshplan/report/estimate_view.hpp"
 #include "meshplan/report/job_view.hpp"
@@ -70,6 +71,8 @@ TEST_CASE("a recommended plan that is not listed gets a row, and each faster kin
   for (int i = 0; Plan & plan : plans) plan.estimate.layout.micro_batch = ++i;
   plans[0].estimate.layout.offload = plans[3].estimate.layout.offload = Offload::kOptimizer;
   answer.result.safe = plans[3];
+  const auto offload = std::ranges::find(features(), "offload optimizer", &Feature::name);
+  answer.resolved.job.stack.validated = {{.features = ~(1ULL << (offload - features().begin()))}};
   const std::string text = render_terminal(search_report(answer), false);
   for (const char* told :
        {"plan 1 would save 10.9%", "plan 2 would save 8.9%", "plan 4 would save 5.0%", "\n> "})

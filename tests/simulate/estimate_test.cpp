@@ -141,7 +141,8 @@ TEST_CASE("FP8 is faster than BF16, but not twice as fast") {
   const Estimate fp8 = estimate_of(job + ", precision: fp8");
   CHECK(bf16.step_time / fp8.step_time == Approx(1.45).epsilon(0.1));
   CHECK(fp8.time[Part::kMemoryBound] > bf16.time[Part::kMemoryBound]);
-  CHECK(fp8.time[Part::kAttention] == bf16.time[Part::kAttention]);
+  CHECK(fp8.time[Part::kAttention] / bf16.time[Part::kAttention] ==
+        Approx(1).epsilon(0.02));  // but for clocks
 }
 
 TEST_CASE("full recompute runs the layers' forward pass again") {
@@ -179,7 +180,8 @@ TEST_CASE("a default that had to give way draws a warning") {
   CHECK(estimate_of("model: llama70b, gpus: 64, tp: 16, cluster: gb200-nvl72").layout.tp_overlap);
   CHECK(estimate_of("model: llama70b, gpus: 64, tp: 8, seq_len: 8191").warnings.at(0) ==
         Mentions{"Sequence parallelism is off"});
-  CHECK(estimate_of("model: llama8b, gpus: 8, stack: hf-trainer").warnings.at(0) == Mentions{"unfused"});
+  CHECK(estimate_of("model: llama8b, gpus: 8, stack: hf-trainer, attention: unfused").warnings.at(0) ==
+        Mentions{"unfused"});
 }
 
 TEST_CASE("the verdict is tight within the model's error of the capacity, on either side") {
@@ -199,7 +201,17 @@ TEST_CASE("the error band comes from the runs that the job most resembles") {
   CHECK(estimate_of("model: mixtral-8x7b, gpus: 64, ep: 8").band.set == "moe");
   CHECK(estimate_of("model: llama70b, gpus: 16384, tp: 8").band.unvalidated ==
         std::vector<std::string>{"16,384 GPUs"});
-  CHECK(estimate_of("model: llama8b, gpus: 8, stack: deepspeed").band.set.empty());
+}
+
+TEST_CASE("the band widens with each step away from the evidence") {
+  const auto band = [](const std::string& keys) { return estimate_of(keys).band.relative; };
+  const double usual = band("model: llama70b, gpus: 64, tp: 4, pp: 4");
+  CHECK(band("model: llama70b, gpus: 16384, tp: 4, pp: 4") > usual);
+  CHECK(band("model: llama70b, gpus: 64, tp: 16, pp: 4") > usual);
+  CHECK(band("model: mixtral-8x7b, gpus: 64, ep: 8, pp: 4") > usual);
+  CHECK(band("model: gpt2, gpus: 8, tp: 4") > usual);  // it waits for the host
+  CHECK(band("model: llama70b, gpus: 512, stack: torchtitan, tp: 8") >
+        band("model: llama8b, gpus: 8, stack: torchtitan"));
 }
 
 }  // namespace meshplan

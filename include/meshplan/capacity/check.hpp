@@ -57,7 +57,8 @@ struct PlanCheck {
   bool lock_was_due = false;  // so an error is that of writing it
 
   [[nodiscard]] PlanStatus status() const {
-    if (!error.empty()) return lock_was_due && !lock_written ? PlanStatus::kUnwritten : PlanStatus::kMalformed;
+    if (!error.empty())
+      return lock_was_due && !lock_written ? PlanStatus::kUnwritten : PlanStatus::kMalformed;
     return failures.empty() ? PlanStatus::kHolds : PlanStatus::kFails;
   }
 };

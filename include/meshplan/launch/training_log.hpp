@@ -1,4 +1,5 @@
-// What a log of Megatron, torchtitan, NeMo, nanotron, DeepSpeed or the Hugging Face Trainer says of a running job.
+// What a log of Megatron, torchtitan, NeMo, nanotron, DeepSpeed or the Hugging Face Trainer says of a running
+// job.
 #pragma once
 
 #include <cstdint>

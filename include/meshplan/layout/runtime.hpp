@@ -100,12 +100,13 @@ struct Runtime {
   bool flattens_gradients = false;  // ZeRO 1 and 2 copy them into one tensor before the optimizer's step
   double step_group_elements = 0;   // ZeRO 3 updates so many parameters at a time; 0: all
   bool transformers_modules = false;  // it runs the models of Hugging Face Transformers, and PEFT's adapters
-  bool grouped_linear = false;  // the experts are Transformer Engine's, with padding and biases in kernels apart
+  bool grouped_linear =
+      false;  // the experts are Transformer Engine's, with padding and biases in kernels apart
   bool keeps_half_gradients = false;  // a 16-bit gradient stays beside the FP32 one that it is added to
 
   // More fitted constants.
-  Seconds hook_time;  // the host's, for each module with weights in each pass under ZeRO 3
-  Seconds scan_time;  // measured: what one SM adds for each MiB that a recurrent layer's scan moves
+  Seconds hook_time;         // the host's, for each module with weights in each pass under ZeRO 3
+  Seconds scan_time;         // measured: what one SM adds for each MiB that a recurrent layer's scan moves
   Bytes requantise_traffic;  // the time of quantising one parameter's moments, as the bytes moved meanwhile
   double idle_boost = 0;
   double routing_spread = 0;

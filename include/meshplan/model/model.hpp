@@ -66,7 +66,7 @@ struct ModelRecipe {
   double yarn_mscale = 0;  // DeepSeek's, for the softmax's scale as well; 0: plain YaRN
   Router router = Router::kSoftmax;
   double router_scale = 1;
-  std::string also;  // in words, what the model has beyond all these keys
+  std::string also;        // in words, what the model has beyond all these keys
   bool drops_out = false;  // it is published with dropout, which a job then has by default
 };
 
@@ -153,10 +153,10 @@ struct Model {
 
   ModelRecipe recipe{};
 
-  int mtp_kind = -1;               // the palette's entry for multi-token prediction; -1: the last layer's
-  bool mtp_shares_layer = false;   // every depth of prediction runs the same weights
-  int residual_streams = 1;        // hyper-connections, where above 1
-  int per_layer_input = 0;         // the width of an embedding that each layer has of its own
+  int mtp_kind = -1;              // the palette's entry for multi-token prediction; -1: the last layer's
+  bool mtp_shares_layer = false;  // every depth of prediction runs the same weights
+  int residual_streams = 1;       // hyper-connections, where above 1
+  int per_layer_input = 0;        // the width of an embedding that each layer has of its own
   int per_layer_vocab = 0;
   VisionTower vision{};
   std::string caveat{};  // what a reader had to assume, for the reports

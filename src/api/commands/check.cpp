@@ -27,9 +27,10 @@ Answer run_check(const Invocation& call) {
   }
   if (const auto path = call.text("junit")) write_text(*path, check_junit(result));
 
-  const Outcome outcome = result.count(PlanStatus::kMalformed) + result.count(PlanStatus::kUnwritten) > 0 ? Outcome::kBadInput
-                          : result.count(PlanStatus::kFails) > 0   ? Outcome::kAnswerIsNo
-                                                                   : Outcome::kDone;
+  const Outcome outcome = result.count(PlanStatus::kMalformed) + result.count(PlanStatus::kUnwritten) > 0
+                              ? Outcome::kBadInput
+                          : result.count(PlanStatus::kFails) > 0 ? Outcome::kAnswerIsNo
+                                                                 : Outcome::kDone;
   return {check_report(result, call.format != Format::kTable), check_json(result), outcome};
 }
 

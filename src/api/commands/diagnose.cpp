@@ -16,7 +16,10 @@ constexpr double kGainWorthALayout = 0.01;  // over the best single change
 
 LaunchInput launch_input(const Invocation& call) {
   ScannedFile script = scan_file(call.operands.front());
-  LaunchInput input{.path = call.operands.front(), .text = std::move(script.text), .settings = call.settings, .log = script.long_log};
+  LaunchInput input{.path = call.operands.front(),
+                    .text = std::move(script.text),
+                    .settings = call.settings,
+                    .log = script.long_log};
   if (const auto path = call.text("log")) {
     ScannedFile log = scan_file(*path);
     input.log_path = *path;
@@ -36,15 +39,17 @@ LaunchInput launch_input(const Invocation& call) {
 // A log that was given as the script is the log too.
 std::optional<TrainingLog> log_of(const LaunchInput& input) {
   const bool is_given = !input.log_path.empty();
-  TrainingLog log = input.log ? *input.log : is_given ? read_training_log(input.log_text, input.log_path)
-                             : read_training_log(input.text, input.path);
+  TrainingLog log = input.log  ? *input.log
+                    : is_given ? read_training_log(input.log_text, input.log_path)
+                               : read_training_log(input.text, input.path);
   if (!log.reports.empty() || log.peak_reserved > Bytes{} || (is_given && log.out_of_memory)) return log;
   if (log.out_of_memory && input.text.find("end of arguments") != std::string::npos) return log;
   if (!is_given) return std::nullopt;
   throw InputError(
       {input.log_path},
       "has no progress line of Megatron ('elapsed time per iteration'), torchtitan ('step: ... tps: ...'), "
-      "NeMo ('train_step_timing'), nanotron, DeepSpeed ('CurrSamplesPerSec') or the Trainer (its progress bar or 'train_runtime')");
+      "NeMo ('train_step_timing'), nanotron, DeepSpeed ('CurrSamplesPerSec') or the Trainer (its progress "
+      "bar or 'train_runtime')");
 }
 
 // Nothing for a model that exists only as the script's flags, or that the framework's exporter refuses.
@@ -116,16 +121,19 @@ Command diagnose_command() {
   return {.name = "diagnose",
           .summary = "Say whether a launched job is normal, and what to change",
           .description =
-              "Reads a launch script, a config or a log, and never runs it: of Megatron, torchtitan, DeepSpeed, the Hugging Face Trainer, TRL, accelerate, Axolotl, LLaMA-Factory, ms-swift, NeMo, nanotron or GPT-NeoX. Says whether the job fits, how its log compares with the prediction, and which changes help most. What the file leaves out takes its tool's own default; job and layout flags win over the file. Exits 1 if the framework would refuse the launch.",
+              "Reads a launch script, a config or a log, and never runs it: of Megatron, torchtitan, "
+              "DeepSpeed, the Hugging Face Trainer, TRL, accelerate, Axolotl, LLaMA-Factory, ms-swift, NeMo, "
+              "nanotron or GPT-NeoX. Says whether the job fits, how its log compares with the prediction, "
+              "and which changes help most. What the file leaves out takes its tool's own default; job and "
+              "layout flags win over the file. Exits 1 if the framework would refuse the launch.",
           .operands = {"script", "SCRIPT", 1, 1},
-          .flags = joined(
-              {{{"log", "FILE", "The job's log, of any length"},
-                {"set", "NAME=VALUE...",
-                 "Variables that the script gets from outside; 1, 2, ... are its arguments"},
-                {"vocab", "N", "The vocabulary's size, where only the tokenizer's files have it"},
-                {"no_search", "", "Do not search for a better layout"}},
-               job_flags(),
-               layout_flags()}),
+          .flags = joined({{{"log", "FILE", "The job's log, of any length"},
+                            {"set", "NAME=VALUE...",
+                             "Variables that the script gets from outside; 1, 2, ... are its arguments"},
+                            {"vocab", "N", "The vocabulary's size, where only the tokenizer's files have it"},
+                            {"no_search", "", "Do not search for a better layout"}},
+                           job_flags(),
+                           layout_flags()}),
           .examples =
               {{"Will it fit, and what should I change?", "plan diagnose docs/examples/pretrain_llama70b.sh"},
                {"Is it running as it should?",

@@ -25,8 +25,8 @@ bool pins_each(const Node& settings, std::initializer_list<std::string_view> key
 bool pins_everything(const Node& settings) {
   return std::ranges::all_of(layout_keys(),
                              [&](const SettingKey& key) {
-                               return key.key == "dp" || key.key == "offload_layers" || key.key == "stage_layers" ||
-                                      pins_each(settings, {key.key});
+                               return key.key == "dp" || key.key == "offload_layers" ||
+                                      key.key == "stage_layers" || pins_each(settings, {key.key});
                              }) &&
          settings.find("stage_layers") != nullptr;
 }
@@ -114,18 +114,21 @@ Answer run_export(const Invocation& call) {
   if (const Node* release = call.find("release")) choose_release(call.catalog, *release, settings);
   if (call.find("release") == nullptr && needs_torchtitan_with_fp8(call, settings))
     choose_release(call.catalog, Node::scalar("release", "0.3", {}), settings);
-  const auto load = [&] { return load_job(call.is_on("no_search") ? as_one_layout(settings) : settings, call.catalog); };
+  const auto load = [&] {
+    return load_job(call.is_on("no_search") ? as_one_layout(settings) : settings, call.catalog);
+  };
   ResolvedJob resolved = load();
   const Job& job = resolved.job;
   const std::optional<Framework> framework =
       to != nullptr ? to->as<Framework>() : named<Framework>(job.stack.framework);
   if (!framework)
-    throw InputError(
-        fmt::format("the stack {} has no exporter; megatron, torchtitan, deepspeed and hf-trainer have", job.stack.name));
+    throw InputError(fmt::format(
+        "the stack {} has no exporter; megatron, torchtitan, deepspeed and hf-trainer have", job.stack.name));
   // What these two always do is planned for, unless the user says otherwise.
   if (framework >= Framework::kTrl) {
     const bool is_trl = framework == Framework::kTrl;
-    const Node usual = Node::scalar(is_trl ? "loss" : "weights", is_trl ? "chunked" : std::string(name_of(job.precision)), {});
+    const Node usual = Node::scalar(is_trl ? "loss" : "weights",
+                                    is_trl ? "chunked" : std::string(name_of(job.precision)), {});
     const bool applies = is_trl || (!job.options.weights && job.precision != Precision::kTf32);
     if (applies && settings.find(usual.key) == nullptr) settings.children.push_back(usual);
     resolved = load();

@@ -74,7 +74,10 @@ std::string page_of(const SearchAnswer& answer) {
 std::string page_of(const std::vector<SearchAnswer>& answers) {
   const Model& model = answers.front().resolved.job.model;
   const bool alike = answers.back().resolved.job.model.name == model.name;
-  return render_html(comparison_page(answers), !alike ? "Models compared" : model.title.empty() ? model.name : model.title,
+  return render_html(comparison_page(answers),
+                     !alike                ? "Models compared"
+                     : model.title.empty() ? model.name
+                                           : model.title,
                      fmt::format("The recommended plan for each of {} alternatives", answers.size()));
 }
 
@@ -108,7 +111,9 @@ void add_rows_without_plans(const std::vector<SearchAnswer>& answers, ReportTabl
     std::vector<Cell> row;
     for (const Column& column : table.columns) {
       const Node* value = settings.find(column.title);
-      row.emplace_back(column.title == "verdict" ? (result.closest ? "oom" : "invalid") : value != nullptr ? value->text : "");
+      row.emplace_back(column.title == "verdict" ? (result.closest ? "oom" : "invalid")
+                       : value != nullptr        ? value->text
+                                                 : "");
     }
     table.rows.insert(table.rows.begin() + static_cast<std::ptrdiff_t>(i), std::move(row));
   }
@@ -142,7 +147,9 @@ Answer compare(const Invocation& call, const std::vector<Alternative>& alternati
 }
 
 Answer run_search_command(const Invocation& call) {
-  const std::vector<Alternative> alternatives = load_alternatives(call, {"model", "stack", "cluster", "gpus", "nodes", "precision", "seq_len", "global_batch", "batch_tokens", "tuning"});
+  const std::vector<Alternative> alternatives =
+      load_alternatives(call, {"model", "stack", "cluster", "gpus", "nodes", "precision", "seq_len",
+                               "global_batch", "batch_tokens", "tuning"});
   return alternatives.size() == 1 ? rank_layouts(call, alternatives.front()) : compare(call, alternatives);
 }
 
@@ -155,8 +162,10 @@ Command search_command() {
       .description =
           "Recommends the fastest layout that fits and makes no unproven choice, and ranks the best one for "
           "each choice of tp, pp, cp, ep and sharding. A "
-          "layout flag pins that dimension, or limits it to a list such as --tp 4,8. A list in --model, --stack, --cluster, --gpus, --precision, "
-          "--seq-len, --global-batch or --tuning compares the recommended plan of each. Exits 1 if nothing fits.",
+          "layout flag pins that dimension, or limits it to a list such as --tp 4,8. A list in --model, "
+          "--stack, --cluster, --gpus, --precision, "
+          "--seq-len, --global-batch or --tuning compares the recommended plan of each. Exits 1 if nothing "
+          "fits.",
       .flags = joined({{{"top", "N", "How many plans to list (default: 10)"},
                         {"pareto", "", "Also list the plans that trade time against memory"},
                         allow_tight_flag(),

@@ -179,8 +179,11 @@ class KernelFitter {
     constexpr double kAbsurdError = 0.5;
     constexpr double kNoise = 0.02;
     if (family.fitted.median > kAbsurdError && table != KernelTable::kStream) {
-      throw InputError({rows.front().where.source}, fmt::format("the best fit to its {} rows is {} off at the median, so it is not written: "
-                       "are they all in microseconds, and of one GPU?", family.name, format_percent(family.fitted.median, 0)));
+      throw InputError(
+          {rows.front().where.source},
+          fmt::format("the best fit to its {} rows is {} off at the median, so it is not written: "
+                      "are they all in microseconds, and of one GPU?",
+                      family.name, format_percent(family.fitted.median, 0)));
     }
     // Constants that the rows cannot better are kept.
     if (family.fitted.median <= family.before.median + kNoise) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calibrate/outliers.hpp"
 #include "io/profiles/links.hpp"
 #include "io/text/yaml_text.hpp"
-#include "calibrate/outliers.hpp"
 #include "meshplan/calibrate/least_squares.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/text.hpp"
@@ -167,7 +167,8 @@ std::vector<PlacedRun> runs_ending_on(const Tier& link, const Cluster& cluster,
   return placed;
 }
 
-// Small messages scatter widely, and a slow network is no slip. Of very many runs an even sample gives the same fit.
+// Small messages scatter widely, and a slow network is no slip. Of very many runs an even sample gives the
+// same fit.
 std::vector<PlacedRun> plausible_sample(const Tier& link, std::vector<PlacedRun> runs, LinkFit& fit) {
   constexpr Plausible kCollectives{.least = 1.0 / 30, .most = 150, .apart = 20};
   constexpr std::size_t kMostFitted = 400;
@@ -176,7 +177,9 @@ std::vector<PlacedRun> plausible_sample(const Tier& link, std::vector<PlacedRun>
   for (PlacedRun& placed : runs) rows.push_back({placed.run->label.where, 1 / ratio_under(link, placed)});
   std::vector<std::size_t> kept = without_outliers(rows, kCollectives, fit.warnings);
   if (kept.size() > kMostFitted) {
-    std::ranges::stable_sort(kept, {}, [&](std::size_t i) { return std::tuple(runs[i].run->op, runs[i].run->ranks, runs[i].run->size); });
+    std::ranges::stable_sort(kept, {}, [&](std::size_t i) {
+      return std::tuple(runs[i].run->op, runs[i].run->ranks, runs[i].run->size);
+    });
   }
   std::vector<PlacedRun> sample;
   const std::size_t count = std::min(kept.size(), kMostFitted);
@@ -226,7 +229,8 @@ LinkFit fit_links(const Cluster& cluster, const std::vector<CollectiveRun>& runs
     constexpr double kAbsurdError = 1;
     if (link.error_fitted > kAbsurdError) {
       throw InputError({placed.front().run->label.where.source},
-                       fmt::format("the best fit of {} to these runs is {} off at the median, so it is not written: are they of {}?",
+                       fmt::format("the best fit of {} to these runs is {} off at the median, so it is not "
+                                   "written: are they of {}?",
                                    tier.link, format_percent(link.error_fitted, 0), fit.cluster.name));
     }
     link.error_held_out = held_out_link_error(tier, placed);

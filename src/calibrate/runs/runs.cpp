@@ -10,10 +10,13 @@ namespace {
 // What people and pandas write where a run has no figure.
 bool is_no_figure(const Node& cell) {
   const std::string word = lower_case(cell.text);
-  return word == "na" || word == "n/a" || word == "#n/a" || word == "nan" || word == "none" || word == "null" || word == "-";
+  return word == "na" || word == "n/a" || word == "#n/a" || word == "nan" || word == "none" ||
+         word == "null" || word == "-";
 }
 
-bool says_out_of_memory(const Node& cell) { return lower_case(cell.text) == "oom" || folded_key(cell.text) == "out_of_memory"; }
+bool says_out_of_memory(const Node& cell) {
+  return lower_case(cell.text) == "oom" || folded_key(cell.text) == "out_of_memory";
+}
 
 template <class Unit>
 std::optional<Quantity<Unit>> measured_in(const Node& row, std::string_view column, Quantity<Unit> unit) {
@@ -63,8 +66,12 @@ RunMeasurements read_run_measurements(const Node& row) {
                            .peak_reserved = measured_in(row, "peak_reserved_gib", kGiB),
                            .peak_device = measured_in(row, "peak_device_gib", kGiB)};
   if (const Node* rank = row.find("memory_rank")) measured.memory_rank = rank->as<MemoryRank>();
-  const auto ran_out = [&](const char* column) { return row.find(column) != nullptr && says_out_of_memory(*row.find(column)); };
-  if (std::ranges::any_of(std::array{"step_time_s", "peak_allocated_gib", "peak_reserved_gib", "peak_device_gib", "oom"}, ran_out)) {
+  const auto ran_out = [&](const char* column) {
+    return row.find(column) != nullptr && says_out_of_memory(*row.find(column));
+  };
+  if (std::ranges::any_of(
+          std::array{"step_time_s", "peak_allocated_gib", "peak_reserved_gib", "peak_device_gib", "oom"},
+          ran_out)) {
     measured.oom = true;
   } else if (const Node* oom = row.find("oom"); oom != nullptr && !is_no_figure(*oom)) {
     measured.oom = oom->as_bool();

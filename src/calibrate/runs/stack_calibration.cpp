@@ -49,20 +49,24 @@ std::vector<MeasuredRun> plausible_runs(std::vector<MeasuredRun> runs, Calibrati
     rows.push_back({run.label.where, ratio});
   }
   std::vector<MeasuredRun> kept;
-  for (const std::size_t i : without_outliers(rows, kRuns, result.warnings)) kept.push_back(std::move(runs[i]));
+  for (const std::size_t i : without_outliers(rows, kRuns, result.warnings))
+    kept.push_back(std::move(runs[i]));
   return kept;
 }
 
 }  // namespace
 
 void calibrate_stack(const std::vector<Node>& rows, const CalibrationOptions& options, Calibration& result) {
-  const StackFit& fit = result.stack.emplace(fit_stack(plausible_runs(runs_on_this_gpu(rows, options, result), result)));
+  const StackFit& fit =
+      result.stack.emplace(fit_stack(plausible_runs(runs_on_this_gpu(rows, options, result), result)));
   constexpr double kAbsurdError = 0.3;
   constexpr double kNoise = 0.005;
   if (fit.error_after > std::min(kAbsurdError, fit.error_before + kNoise)) {
     throw InputError({rows.front().where.source},
-                     fmt::format("the best fit to these runs is {} off, against {} before, so it is not written; `plan validate --rows` "
-                                 "shows which of them disagree", format_percent(fit.error_after), format_percent(fit.error_before)));
+                     fmt::format("the best fit to these runs is {} off, against {} before, so it is not "
+                                 "written; `plan validate --rows` "
+                                 "shows which of them disagree",
+                                 format_percent(fit.error_after), format_percent(fit.error_before)));
   }
 
   Node constants{.kind = Node::Kind::kMap, .key = "constants"};

@@ -131,8 +131,11 @@ class Validator {
   void add_run(const Node& cells) {
     const RunMeasurements measured = read_run_measurements(cells);
     std::vector<Comparison> values;
-    if (measured.step_time) values.push_back({.column = "step_time_s", .measured = *measured.step_time / kSecond});
-    for (const auto& [column, peak] : {std::pair{"peak_allocated_gib", measured.peak_allocated}, {"peak_reserved_gib", measured.peak_reserved}, {"peak_device_gib", measured.peak_device}}) {
+    if (measured.step_time)
+      values.push_back({.column = "step_time_s", .measured = *measured.step_time / kSecond});
+    for (const auto& [column, peak] : {std::pair{"peak_allocated_gib", measured.peak_allocated},
+                                       {"peak_reserved_gib", measured.peak_reserved},
+                                       {"peak_device_gib", measured.peak_device}}) {
       if (peak) values.push_back({.column = column, .measured = *peak / kGiB});
     }
     const auto predict = [&](ValidatedRow& row) {

@@ -19,6 +19,7 @@ bool is_a_choice(std::string_view key, const Model& model, const Layout& layout)
   if (key == "ep" || key == "etp") return model.has_experts();
   if (key == "dispatcher" || key == "ep_overlap") return layout.ep > 1;
   if (key == "recompute_layers") return layout.recompute != Recompute::kNone;
+  if (key == "offload_layers") return layout.offload_layers > 0;
   if (key == "shard_group") return layout.shard_group != layout.dp * layout.cp;
   return key != "dp";
 }

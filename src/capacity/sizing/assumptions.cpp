@@ -80,7 +80,9 @@ RunAssumptions read_assumptions(const Node& settings, const Cluster& cluster, co
   if (const Node* value = settings.find("tokens")) {
     constexpr double kFewestTokens = 1e4;
     run.tokens = within(*value, value->as_count(), 1, 1e20);
-    if (run.tokens < kFewestTokens) value->fail(fmt::format("{0:g} tokens are less than a step; did you mean {0:g}B or {0:g}T?", run.tokens));
+    if (run.tokens < kFewestTokens)
+      value->fail(
+          fmt::format("{0:g} tokens are less than a step; did you mean {0:g}B or {0:g}T?", run.tokens));
   }
   if (const Node* value = settings.find("price")) {
     const Node price = price_of(*value, settings.find("cluster"), cluster, catalog);

@@ -24,7 +24,8 @@ double read_link_efficiency(const Node& value) {
 BytesPerSecond read_link_rate(const Node& value) {
   const BytesPerSecond rate = value.as_bandwidth();
   if (rate.value() <= 0) value.fail("must be above 0");
-  if (rate < kGbps / 2 || rate > 20'000 * kGBps) value.fail(value.text + " is no link's rate; is its unit right? InfiniBand NDR has 400 Gb/s");
+  if (rate < kGbps / 2 || rate > 20'000 * kGBps)
+    value.fail(value.text + " is no link's rate; is its unit right? InfiniBand NDR has 400 Gb/s");
   return rate;
 }
 
@@ -114,7 +115,8 @@ void read_host(const Catalog& catalog, const Node& map, Cluster& cluster) {
   const int gpus_per_link = sharing != nullptr ? sharing->as_int(1, kLargestDomain) : 1;
   cluster.host_link = link.link;
   cluster.host_memory = fields.required("memory").as_bytes();
-  if (cluster.host_memory < 4 * kGiB) fields.required("memory").fail("is too little for a node; is its unit right?");
+  if (cluster.host_memory < 4 * kGiB)
+    fields.required("memory").fail("is too little for a node; is its unit right?");
   cluster.host_memory_bandwidth = read_link_rate(fields.required("memory_bandwidth"));
   cluster.host_bandwidth = std::min(
       link.bandwidth * link.constants.send_efficiency / std::min(gpus_per_link, cluster.gpus_per_node),
@@ -153,7 +155,8 @@ std::pair<std::string, std::string> read_name_and_title(Fields& fields, const De
 void read_link_constants(Fields& fields, Tier& tier) {
   const auto read_time = [&](std::string_view key, Seconds& time) {
     if (const Node* value = fields.optional(key)) time = value->as_seconds();
-    if (time > 0.1 * kSecond) fields.required(key).fail("is far too long for a link; is its unit right? They take microseconds");
+    if (time > 0.1 * kSecond)
+      fields.required(key).fail("is far too long for a link; is its unit right? They take microseconds");
   };
   const auto read_share = [&](std::string_view key, double& share) {
     if (const Node* value = fields.optional(key)) share = read_link_efficiency(*value);

@@ -24,9 +24,11 @@ Quantity<Unit> above_zero(const Node& node, Quantity<Unit> (Node::*read)() const
 
 // Wide enough for any card, and narrow enough to catch a slip of a thousand in the unit.
 template <class Unit>
-Quantity<Unit> plausible(const Node& node, Quantity<Unit> (Node::*read)() const, Quantity<Unit> least, std::string_view usual) {
+Quantity<Unit> plausible(const Node& node, Quantity<Unit> (Node::*read)() const, Quantity<Unit> least,
+                         std::string_view usual) {
   const Quantity<Unit> value = above_zero(node, read);
-  if (value < least || value > least * kPlausibleRange) node.fail(fmt::format("{} is no GPU's; is its unit right? An H100 has {}", node.text, usual));
+  if (value < least || value > least * kPlausibleRange)
+    node.fail(fmt::format("{} is no GPU's; is its unit right? An H100 has {}", node.text, usual));
   return value;
 }
 
@@ -40,7 +42,9 @@ EnumMap<Precision, FlopsPerSecond> read_peaks(const Node& section) {
       peak[format] = otherwise;
     } else if (node->text != "none") {
       const bool on_tensor_cores = format != Precision::kFp32;
-      peak[format] = plausible(*node, &Node::as_flop_rate, on_tensor_cores ? 10 * kTflops * (is_quantised(format) ? 10 : 2) : kTflops, "989 TFLOP/s in bf16");
+      peak[format] = plausible(*node, &Node::as_flop_rate,
+                               on_tensor_cores ? 10 * kTflops * (is_quantised(format) ? 10 : 2) : kTflops,
+                               "989 TFLOP/s in bf16");
     }
   };
   for (const Precision format : {Precision::kBf16, Precision::kFp32, Precision::kTf32, Precision::kFp8,
@@ -64,7 +68,8 @@ void read_gpu_memory(Fields& fields, Gpu& gpu) {
     context.fail(fmt::format("{} leaves nothing of the GPU's {}", format_bytes(gpu.context_memory),
                              format_bytes(gpu.memory)));
   }
-  gpu.memory_bandwidth = plausible(fields.required("memory_bandwidth"), &Node::as_bandwidth, 100 * kGBps, "3.35 TB/s");
+  gpu.memory_bandwidth =
+      plausible(fields.required("memory_bandwidth"), &Node::as_bandwidth, 100 * kGBps, "3.35 TB/s");
   gpu.l2_cache = above_zero(fields.required("l2_cache"), &Node::as_bytes);
 }
 
@@ -74,7 +79,10 @@ double read_training_rate(const Node& value) {
   constexpr double kMostRate = 1.5;
   const double rate = value.as_text().ends_with('%') ? value.as_fraction() : value.as_positive();
   if (rate <= 0 || rate > kMostRate) {
-    value.fail(fmt::format("{0} times the kernels' own rate is more than the GPU's peak allows; it is a share, such as 0.95 or 95%", value.text));
+    value.fail(
+        fmt::format("{0} times the kernels' own rate is more than the GPU's peak allows; it is a share, such "
+                    "as 0.95 or 95%",
+                    value.text));
   }
   return rate;
 }

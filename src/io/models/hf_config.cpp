@@ -28,9 +28,11 @@ std::vector<std::string> words_under(const Node& map, std::string_view key) {
 
 void refuse_encoders(const Node& config) {
   const std::string only = "; meshplan plans decoder-only transformers and their hybrids";
-  if (const Node* both = config.find("is_encoder_decoder"); is_switched_on(both)) both->fail("this is an encoder-decoder model" + only);
+  if (const Node* both = config.find("is_encoder_decoder"); is_switched_on(both))
+    both->fail("this is an encoder-decoder model" + only);
   for (const std::string& name : words_under(config, "architectures")) {
-    if (name.ends_with("ForMaskedLM")) config.find("architectures")->fail("this is an encoder-only model" + only);
+    if (name.ends_with("ForMaskedLM"))
+      config.find("architectures")->fail("this is an encoder-only model" + only);
   }
 }
 
@@ -38,9 +40,11 @@ void refuse_encoders(const Node& config) {
 void refuse_stray_recurrence(const Node& config, const Node& family) {
   if (family.find("layers") != nullptr) return;
   for (const Node& entry : config.children) {
-    if (entry.key.starts_with("mamba_") || entry.key.starts_with("ssm_") || entry.key == "hybrid_override_pattern" ||
+    if (entry.key.starts_with("mamba_") || entry.key.starts_with("ssm_") ||
+        entry.key == "hybrid_override_pattern" ||
         (entry.key.starts_with("linear_") && entry.key.find("head") != std::string::npos))
-      entry.fail(fmt::format("belongs to Mamba or linear-attention layers, which a {} model does not have", family.key));
+      entry.fail(fmt::format("belongs to Mamba or linear-attention layers, which a {} model does not have",
+                             family.key));
   }
 }
 
@@ -62,24 +66,32 @@ Node family_of_unknown(const Node& type, const Node& config) {
       reads.children.push_back({.key = entry.key});
     } else if (entry.key == "hidden_act") {
       // Only with SiLU is it safe to take the MLP for a gated one.
-      if (entry.text != "silu" && entry.text != "swish") doubts.push_back("hidden_act " + in_quotes(entry.text));
+      if (entry.text != "silu" && entry.text != "swish")
+        doubts.push_back("hidden_act " + in_quotes(entry.text));
     } else if (non_null(&entry) != nullptr && std::ranges::none_of(harmless, is_it)) {
       doubts.push_back(in_quotes(entry.key));
     }
   }
-  for (const char* key : {"num_hidden_layers", "hidden_size", "num_attention_heads", "intermediate_size", "vocab_size"}) {
+  for (const char* key :
+       {"num_hidden_layers", "hidden_size", "num_attention_heads", "intermediate_size", "vocab_size"}) {
     if (reads.find(key) == nullptr) doubts.push_back(fmt::format("the lack of '{}'", key));
   }
   if (!doubts.empty()) {
-    type.fail(fmt::format("{} is not a family that meshplan knows, and it does not understand {}, which may bear on the shape; "
-                          "describe the model in a YAML file instead", in_quotes(type.text), fmt::join(doubts, ", ")));
+    type.fail(fmt::format(
+        "{} is not a family that meshplan knows, and it does not understand {}, which may bear on the shape; "
+        "describe the model in a YAML file instead",
+        in_quotes(type.text), fmt::join(doubts, ", ")));
   }
   const std::string caveat = fmt::format(
-      "The model_type {} is unknown, so its config is read as a Llama's would be. Every key that bears on its shape is "
-      "understood, but its class may add norms or biases that no key shows.", in_quotes(type.text));
+      "The model_type {} is unknown, so its config is read as a Llama's would be. Every key that bears on "
+      "its shape is "
+      "understood, but its class may add norms or biases that no key shows.",
+      in_quotes(type.text));
   Node family{.kind = Node::Kind::kMap, .key = "llama", .children = {reads}};
-  family.children.push_back({.kind = Node::Kind::kMap, .key = "fixed", .children = {Node::scalar("caveat", caveat, {})}});
-  if (reads.find("max_window_layers") != nullptr) family.children.push_back(Node::scalar("windows", "late", {}));
+  family.children.push_back(
+      {.kind = Node::Kind::kMap, .key = "fixed", .children = {Node::scalar("caveat", caveat, {})}});
+  if (reads.find("max_window_layers") != nullptr)
+    family.children.push_back(Node::scalar("windows", "late", {}));
   return family;
 }
 

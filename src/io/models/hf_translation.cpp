@@ -62,8 +62,9 @@ class HfTranslator {
     const std::string& family = config_.family().key;
     const Node tower = vision_tower_of(config_, hidden_);
     set("name", checkpoint_name(keys_.where.source, family));
-    set("source", fmt::format("{}, read as Hugging Face's {}{}", keys_.where.source, family,
-                              config_.is_multimodal() && tower.children.empty() ? " (the language model alone)" : ""));
+    set("source",
+        fmt::format("{}, read as Hugging Face's {}{}", keys_.where.source, family,
+                    config_.is_multimodal() && tower.children.empty() ? " (the language model alone)" : ""));
     if (!tower.children.empty()) keys_.children.push_back(tower);
   }
 
@@ -84,7 +85,8 @@ class HfTranslator {
     if (copy("per_layer_input", {"hidden_size_per_layer_input"}, 0, kMaxHeadDim) > 0)
       copy("per_layer_vocab", {"vocab_size_per_layer_input"}, 1, kMaxVocab);
     copy("max_positions", {"max_position_embeddings", "n_positions"}, 1, kAnyInt);
-    copy("mtp_layers", {"num_nextn_predict_layers", "num_mtp_layers", "mtp_num_hidden_layers"}, 0, kMaxLayers);
+    copy("mtp_layers", {"num_nextn_predict_layers", "num_mtp_layers", "mtp_num_hidden_layers"}, 0,
+         kMaxLayers);
     copy_switch("tied_embeddings", "tie_word_embeddings");
     copy_switch("mlp_bias", "mlp_bias");
   }
@@ -113,7 +115,8 @@ class HfTranslator {
     keys_.children.insert(keys_.children.end(), keys.begin(), keys.end());
     const auto has_experts = [](const Node& kind) {
       const Node* part = kind.find("feed_forward");
-      return part != nullptr && (part->find("kind") != nullptr ? part->find("kind") : part)->text == "experts";
+      return part != nullptr &&
+             (part->find("kind") != nullptr ? part->find("kind") : part)->text == "experts";
     };
     if (std::ranges::any_of(keys.front().children, has_experts)) experts();
   }
@@ -157,7 +160,8 @@ class HfTranslator {
 
   // False if there are none.
   bool experts() {
-    if (copy("experts", {"num_experts", "num_local_experts", "n_routed_experts"}, 0, kMaxExperts) == 0) return false;
+    if (copy("experts", {"num_experts", "num_local_experts", "n_routed_experts"}, 0, kMaxExperts) == 0)
+      return false;
     needed("top_k", {"num_experts_per_tok", "experts_per_token", "top_k_experts"}, kMaxExperts);
     // A class's default groups may not suit a config that sets only its number of experts.
     const int groups = number("n_group", 0, 0);
@@ -192,10 +196,12 @@ class HfTranslator {
 
   [[nodiscard]] std::vector<bool> moe_layers() const {
     if (config_.value("moe_layers") != nullptr) return listed("moe_layers");
-    if (config_.value({"num_experts", "num_local_experts", "n_routed_experts"}) == nullptr) return by_layer([](int) { return false; });
+    if (config_.value({"num_experts", "num_local_experts", "n_routed_experts"}) == nullptr)
+      return by_layer([](int) { return false; });
     if (const Node* types = config_.value("mlp_layer_types"))
       return per_layer(*types, [](const Node& type) { return type.as_one_of({"dense", "sparse"}) == 1; });
-    if (const Node* flags = config_.value("moe_layer_freq"); flags != nullptr && flags->kind == Node::Kind::kList)
+    if (const Node* flags = config_.value("moe_layer_freq");
+        flags != nullptr && flags->kind == Node::Kind::kList)
       return per_layer(*flags, [](const Node& flag) { return flag.as_bool(); });
     const std::vector<bool> dense = listed("mlp_only_layers");
     const int first = number("first_k_dense_replace", 0, 0);

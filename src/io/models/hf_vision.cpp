@@ -24,11 +24,15 @@ class TowerConfig {
   }
   std::int64_t operator[](const std::string& key) const { return value(key).as_int(1, kMaxHidden); }
 
-  [[nodiscard]] std::int64_t layers() const { return (*this)[defaults_.find("depth") != nullptr ? "depth" : "num_hidden_layers"]; }
+  [[nodiscard]] std::int64_t layers() const {
+    return (*this)[defaults_.find("depth") != nullptr ? "depth" : "num_hidden_layers"];
+  }
   [[nodiscard]] std::int64_t hidden() const { return (*this)["hidden_size"]; }
 
   // The first bias and, in each layer, two LayerNorms and the biases of attention and the MLP.
-  [[nodiscard]] std::int64_t norms_and_biases() const { return hidden() + layers() * (9 * hidden() + (*this)["intermediate_size"]); }
+  [[nodiscard]] std::int64_t norms_and_biases() const {
+    return hidden() + layers() * (9 * hidden() + (*this)["intermediate_size"]);
+  }
 
  private:
   const Node& given_;
@@ -41,36 +45,46 @@ std::string qwen_tower(const TowerConfig& c, bool deep) {
   const std::int64_t wide = c.hidden() * merge * merge;
   const std::int64_t out = c["out_hidden_size"];
   const auto more = deep ? std::ssize(c.value("deepstack_visual_indexes").children) : 0;
-  return fmt::format("merge: {}, image_size: 448, patch_inputs: {}, projector: [{}, {}, {}], projectors: {}, other_parameters: {}",
-                     merge, c["in_channels"] * c["temporal_patch_size"] * c["patch_size"] * c["patch_size"], wide, wide, out, 1 + more,
-                     c.norms_and_biases() + (c["num_position_embeddings"] + 2) * c.hidden() + (1 + more) * (wide + out) + more * 2 * wide);
+  return fmt::format(
+      "merge: {}, image_size: 448, patch_inputs: {}, projector: [{}, {}, {}], projectors: {}, "
+      "other_parameters: {}",
+      merge, c["in_channels"] * c["temporal_patch_size"] * c["patch_size"] * c["patch_size"], wide, wide, out,
+      1 + more,
+      c.norms_and_biases() + (c["num_position_embeddings"] + 2) * c.hidden() + (1 + more) * (wide + out) +
+          more * 2 * wide);
 }
 
 std::string kimi_tower(const TowerConfig& c, std::int64_t out) {
   const std::int64_t merge = c.value("merge_kernel_size").as_list().at(0).as_int(1, 16);
   const std::int64_t wide = c.hidden() * merge * merge;
-  return fmt::format("merge: {}, image_size: 448, projector: [{}, {}, {}], other_parameters: {}", merge, wide, wide, out,
-                     c.norms_and_biases() + (c["pos_emb_height"] * c["pos_emb_width"] + 4) * c.hidden() + wide + out);
+  return fmt::format(
+      "merge: {}, image_size: 448, projector: [{}, {}, {}], other_parameters: {}", merge, wide, wide, out,
+      c.norms_and_biases() + (c["pos_emb_height"] * c["pos_emb_width"] + 4) * c.hidden() + wide + out);
 }
 
 // Patches are averaged into 256 tokens.
 std::string gemma3_tower(const TowerConfig& c, std::int64_t out) {
   const std::int64_t side = c["image_size"] / c["patch_size"];
-  return fmt::format("merge: {}, image_size: {}, tiles: true, projector: [{}, {}], other_parameters: {}", std::max<std::int64_t>(1, side / 16),
-                     c["image_size"], c.hidden(), out, c.norms_and_biases() + (side * side + 3) * c.hidden());
+  return fmt::format("merge: {}, image_size: {}, tiles: true, projector: [{}, {}], other_parameters: {}",
+                     std::max<std::int64_t>(1, side / 16), c["image_size"], c.hidden(), out,
+                     c.norms_and_biases() + (side * side + 3) * c.hidden());
 }
 
 std::string gemma4_tower(const TowerConfig& c, std::int64_t out) {
-  return fmt::format("gated: true, merge: {}, image_size: 768, projector: [{}, {}], other_parameters: {}", c["pooling_kernel_size"], c.hidden(), out,
-                     2 * c["position_embedding_size"] * c.hidden() + c.layers() * (4 * c.hidden() + 2 * c["head_dim"]));
+  return fmt::format(
+      "gated: true, merge: {}, image_size: 768, projector: [{}, {}], other_parameters: {}",
+      c["pooling_kernel_size"], c.hidden(), out,
+      2 * c["position_embedding_size"] * c.hidden() + c.layers() * (4 * c.hidden() + 2 * c["head_dim"]));
 }
 
 // It has a class token and two more LayerNorms, and its patch embedding has no bias.
 std::string llama4_tower(const TowerConfig& c, std::int64_t out) {
   const std::int64_t side = c["image_size"] / c["patch_size"];
-  return fmt::format("merge: {}, image_size: {}, tiles: true, projector: [{}, {}, {}, {}], other_parameters: {}",
-                     std::lround(1 / c.value("pixel_shuffle_ratio").as_positive()), c["image_size"], c["intermediate_size"], c["projector_input_dim"],
-                     c["projector_output_dim"], out, c.norms_and_biases() + (side * side + 5) * c.hidden());
+  return fmt::format(
+      "merge: {}, image_size: {}, tiles: true, projector: [{}, {}, {}, {}], other_parameters: {}",
+      std::lround(1 / c.value("pixel_shuffle_ratio").as_positive()), c["image_size"], c["intermediate_size"],
+      c["projector_input_dim"], c["projector_output_dim"], out,
+      c.norms_and_biases() + (side * side + 5) * c.hidden());
 }
 
 }  // namespace
@@ -89,8 +103,10 @@ Node vision_tower_of(const HfConfig& config, int model_hidden) {
                           : rule == "gemma3"       ? gemma3_tower(tower, model_hidden)
                           : rule == "gemma4"       ? gemma4_tower(tower, model_hidden)
                                                    : llama4_tower(tower, model_hidden);
-  return parse_yaml(fmt::format("vision: {{layers: {}, hidden: {}, heads: {}, ffn: {}, patch: {}, {}}}", tower.layers(), tower.hidden(),
-                                tower[rule.starts_with("qwen") ? "num_heads" : "num_attention_heads"], tower["intermediate_size"], tower["patch_size"], own),
+  return parse_yaml(fmt::format("vision: {{layers: {}, hidden: {}, heads: {}, ffn: {}, patch: {}, {}}}",
+                                tower.layers(), tower.hidden(),
+                                tower[rule.starts_with("qwen") ? "num_heads" : "num_attention_heads"],
+                                tower["intermediate_size"], tower["patch_size"], own),
                     given->where.source)
       .children.front();
 }

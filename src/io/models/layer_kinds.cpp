@@ -18,7 +18,10 @@ Sublayer read_sublayer(const Node* given, std::span<const ops::SublayerKind* con
   if (given == nullptr) return {};
   Node map = *given;
   if (map.kind == Node::Kind::kScalar)
-    map = {.kind = Node::Kind::kMap, .key = map.key, .children = {Node::scalar("kind", map.text, map.where)}, .where = map.where};
+    map = {.kind = Node::Kind::kMap,
+           .key = map.key,
+           .children = {Node::scalar("kind", map.text, map.where)},
+           .where = map.where};
   std::vector<std::string_view> names;
   for (const ops::SublayerKind* kind : kinds) names.push_back(kind->name);
   Fields fields(map);
@@ -29,19 +32,22 @@ Sublayer read_sublayer(const Node* given, std::span<const ops::SublayerKind* con
   Sublayer sublayer{std::string(kind.name)};
   for (const ops::SizeKey& key : kind.keys) {
     if (const Node* size = key.required ? &fields.required(key.name) : map.find(key.name))
-      sublayer.sizes[std::string(key.name)] = key.most == 1 ? static_cast<int>(size->as_bool()) : size->as_int(key.least, key.most);
+      sublayer.sizes[std::string(key.name)] =
+          key.most == 1 ? static_cast<int>(size->as_bool()) : size->as_int(key.least, key.most);
   }
   return sublayer;
 }
 
 LayerKind read_layer_kind(const Node& entry) {
-  if (entry.key.size() != 1) entry.fail("a kind of layer goes by one letter, with which layer_pattern is spelt");
+  if (entry.key.size() != 1)
+    entry.fail("a kind of layer goes by one letter, with which layer_pattern is spelt");
   Fields fields(entry);
   LayerKind layer{.mixer = read_sublayer(fields.optional("mixer"), ops::mixer_kinds()),
                   .feed_forward = read_sublayer(fields.optional("feed_forward"), ops::feed_forward_kinds())};
   const Node* name = fields.optional("name");
   fields.finish();
-  if (!layer.mixer.exists() && !layer.feed_forward.exists()) entry.fail("needs a mixer, a feed_forward or both");
+  if (!layer.mixer.exists() && !layer.feed_forward.exists())
+    entry.fail("needs a mixer, a feed_forward or both");
   layer.name = name != nullptr ? name->as_text() : "layer " + entry.key;
   return layer;
 }
@@ -60,9 +66,11 @@ void note_reuse(const Node& pattern, Model& model) {
       last_own[like] = layer;
       continue;
     }
-    if (!last_own.contains(like)) pattern.fail(fmt::format("layer {} reuses an earlier layer like it, and there is none", layer));
+    if (!last_own.contains(like))
+      pattern.fail(fmt::format("layer {} reuses an earlier layer like it, and there is none", layer));
     model.reads_earlier.resize(layer + 1);
-    for (std::size_t between = last_own[like] + 1; between <= layer; ++between) model.reads_earlier[between] = true;
+    for (std::size_t between = last_own[like] + 1; between <= layer; ++between)
+      model.reads_earlier[between] = true;
   }
 }
 
@@ -71,14 +79,17 @@ void note_reuse(const Node& pattern, Model& model) {
 void read_layer_kinds(const Node& document, Model& model) {
   const Node* kinds = document.find("layer_kinds");
   for (const char* key : {"layer_pattern", "mtp_kind"}) {
-    if (kinds == nullptr && document.find(key) != nullptr) document.find(key)->fail("means nothing without layer_kinds");
+    if (kinds == nullptr && document.find(key) != nullptr)
+      document.find(key)->fail("means nothing without layer_kinds");
   }
   if (kinds == nullptr) return;
   for (const char* key : {"sliding_window", "dense_layers", "moe_every", "moe_layers"}) {
-    if (const Node* rule = document.find(key)) rule->fail("cannot be combined with layer_kinds, which say what each layer is");
+    if (const Node* rule = document.find(key))
+      rule->fail("cannot be combined with layer_kinds, which say what each layer is");
   }
   const Fields must_be_a_map(*kinds);
-  if (kinds->children.size() > ops::kMostLayerKinds) kinds->fail(fmt::format("has more than the limit of {} kinds", ops::kMostLayerKinds));
+  if (kinds->children.size() > ops::kMostLayerKinds)
+    kinds->fail(fmt::format("has more than the limit of {} kinds", ops::kMostLayerKinds));
   std::string letters;
   for (const Node& entry : kinds->children) {
     model.palette.push_back(read_layer_kind(entry));
@@ -91,7 +102,8 @@ void read_layer_kinds(const Node& document, Model& model) {
   };
   const Node& pattern = Fields(document).required("layer_pattern");
   for (const char& letter : pattern.as_text()) {
-    if (letter != ' ' && std::ssize(model.layer_pattern) < model.layers) model.layer_pattern.push_back(entry_of(pattern, {&letter, 1}));
+    if (letter != ' ' && std::ssize(model.layer_pattern) < model.layers)
+      model.layer_pattern.push_back(entry_of(pattern, {&letter, 1}));
   }
   if (model.layer_pattern.empty()) pattern.fail("names no layer");
   if (const Node* letter = document.find("mtp_kind")) model.mtp_kind = entry_of(*letter, letter->as_text());
@@ -110,13 +122,17 @@ void settle_layer_kinds(const Node& document, Model& model) {
     const Node& where = document.find("layer_kinds")->children[entry];
     for (const Sublayer* part : {&layer.mixer, &layer.feed_forward}) {
       if (!part->exists()) continue;
-      if (ops::kind_of(*part).has_experts && !model.has_experts()) where.fail("has experts, so the model needs the key 'experts'");
-      if (part->kind == "mlp" && part->size("ffn", model.ffn) == 0) where.fail("has an MLP, so it or the model needs the key 'ffn'");
-      if (std::string why; !ops::kind_of(*part).divides(model, *part, {.cp_comm = CpComm::kAllGather}, &why)) where.fail(why);
+      if (ops::kind_of(*part).has_experts && !model.has_experts())
+        where.fail("has experts, so the model needs the key 'experts'");
+      if (part->kind == "mlp" && part->size("ffn", model.ffn) == 0)
+        where.fail("has an MLP, so it or the model needs the key 'ffn'");
+      if (std::string why; !ops::kind_of(*part).divides(model, *part, {.cp_comm = CpComm::kAllGather}, &why))
+        where.fail(why);
     }
     if (layer.mixer.kind != "attention") continue;
     const int kv_heads = layer.mixer.size("kv_heads", model.kv_heads);
-    if (layer.mixer.size("heads", model.heads) % kv_heads != 0) where.fail(fmt::format("{} KV heads do not divide its heads", kv_heads));
+    if (layer.mixer.size("heads", model.heads) % kv_heads != 0)
+      where.fail(fmt::format("{} KV heads do not divide its heads", kv_heads));
     if (model.fewest_kv_heads == 0 || kv_heads < model.fewest_kv_heads) model.fewest_kv_heads = kv_heads;
   }
 }
@@ -143,11 +159,13 @@ VisionTower read_vision_tower(const Node& map, int model_hidden) {
   tower.projector = {tower.hidden * tower.merge * tower.merge, model_hidden};
   if (const Node* widths = fields.optional("projector")) {
     tower.projector.clear();
-    if (widths->as_list().size() < 2 || widths->as_list().size() > 8) widths->fail("needs 2 to 8 widths, from its input's to its output's");
+    if (widths->as_list().size() < 2 || widths->as_list().size() > 8)
+      widths->fail("needs 2 to 8 widths, from its input's to its output's");
     for (const Node& width : widths->as_list()) tower.projector.push_back(width.as_int(1, kMaxFfn));
   }
   fields.finish();
-  if (tower.hidden % tower.heads != 0) map.find("heads")->fail(fmt::format("does not divide the hidden size {}", tower.hidden));
+  if (tower.hidden % tower.heads != 0)
+    map.find("heads")->fail(fmt::format("does not divide the hidden size {}", tower.hidden));
   return tower;
 }
 

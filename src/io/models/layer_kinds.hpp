@@ -9,7 +9,8 @@ namespace meshplan {
 // Reads `layer_kinds`, `layer_pattern` and `mtp_kind` into a model that has its number of layers.
 void read_layer_kinds(const Node& document, Model& model);
 
-// Once the model's own sizes are read: refuses a kind that they do not suit, and notes what follows from the kinds.
+// Once the model's own sizes are read: refuses a kind that they do not suit, and notes what follows from the
+// kinds.
 void settle_layer_kinds(const Node& document, Model& model);
 
 VisionTower read_vision_tower(const Node& map, int model_hidden);

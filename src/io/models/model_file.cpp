@@ -61,8 +61,16 @@ constexpr std::array kModelKeys{"name",
                                 "mtp_layers",
                                 "recipe",
                                 "seq_len",
-                                "global_batch", "layer_kinds", "layer_pattern", "mtp_kind", "mtp_shares_layer", "residual_streams",
- "per_layer_input", "per_layer_vocab", "vision", "caveat"};
+                                "global_batch",
+                                "layer_kinds",
+                                "layer_pattern",
+                                "mtp_kind",
+                                "mtp_shares_layer",
+                                "residual_streams",
+                                "per_layer_input",
+                                "per_layer_vocab",
+                                "vision",
+                                "caveat"};
 
 class ModelReader {
  public:
@@ -182,7 +190,8 @@ class ModelReader {
     if (model_.shared_expert_ffn == 0) refuse_without("shared_expert_ffn", {"shared_expert_gate"});
     model_.shared_expert_gate = flag("shared_expert_gate", false);
     if (has("layer_kinds")) {
-      if (std::ranges::count(model_.moe_layers, true) == 0) fail_at("experts", "no layer in layer_pattern has experts");
+      if (std::ranges::count(model_.moe_layers, true) == 0)
+        fail_at("experts", "no layer in layer_pattern has experts");
       model_.ffn = size_or("ffn", kMaxFfn, model_.expert_ffn);
       return;
     }

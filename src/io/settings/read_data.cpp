@@ -55,7 +55,8 @@ void read_images(const Node& settings, ResolvedJob& resolved) {
   if (images != nullptr) data.images_per_sample = images->as_int(0, kMostImages);
   data.train_vision = trains != nullptr && trains->as_bool();
   if (data.images_per_sample == 0) {
-    if (size != nullptr || data.train_vision) (size != nullptr ? size : trains)->fail("has no effect without images_per_sample");
+    if (size != nullptr || data.train_vision)
+      (size != nullptr ? size : trains)->fail("has no effect without images_per_sample");
     return;
   }
   if (!job.model.vision.exists()) images->fail(job.model.name + " has no vision tower that meshplan knows");
@@ -63,27 +64,33 @@ void read_images(const Node& settings, ResolvedJob& resolved) {
   if (size == nullptr) resolved.defaulted.emplace_back("image_size");
   const std::int64_t tokens = data.images_per_sample * ops::image_tokens(job.model.vision, data.image_size);
   if (tokens > job.seq_len) {
-    images->fail(fmt::format("images of {} pixels make {} tokens, more than the sequence's {}", data.image_size,
-                             format_integer(tokens), format_integer(job.seq_len)));
+    images->fail(fmt::format("images of {} pixels make {} tokens, more than the sequence's {}",
+                             data.image_size, format_integer(tokens), format_integer(job.seq_len)));
   }
 }
 
 // Whole sequences. A count with a suffix is binary if that divides: 4M is 512 sequences of 8,192.
 int sequences_in(const Node& given, std::string text, ResolvedJob& resolved) {
   const int length = resolved.job.seq_len;
-  if (const auto word = lower_case(text).find("tok"); word != std::string::npos) text = trimmed(text.substr(0, word));
+  if (const auto word = lower_case(text).find("tok"); word != std::string::npos)
+    text = trimmed(text.substr(0, word));
   const bool millions = lower_case(text).ends_with('m') || lower_case(text).ends_with("mi");
   const bool thousands = lower_case(text).ends_with('k') || lower_case(text).ends_with("ki");
   if (text.ends_with('i')) text.pop_back();
   double tokens = Node::scalar(given.key, text, given.where).as_count();
-  if (const double binary = tokens * (millions ? 1.048576 : thousands ? 1.024 : 1); std::fmod(tokens, length) != 0) tokens = binary;
+  if (const double binary = tokens * (millions    ? 1.048576
+                                      : thousands ? 1.024
+                                                  : 1);
+      std::fmod(tokens, length) != 0)
+    tokens = binary;
   const double sequences = std::round(tokens / length);
   if (sequences < 1 || sequences > kMaxGlobalBatch) {
-    given.fail(fmt::format("{} tokens must make from 1 to {} sequences of {}", text, format_integer(kMaxGlobalBatch), format_integer(length)));
+    given.fail(fmt::format("{} tokens must make from 1 to {} sequences of {}", text,
+                           format_integer(kMaxGlobalBatch), format_integer(length)));
   }
   if (given.key != "batch_tokens" || std::abs(sequences * length - tokens) > 0.5) {
-    resolved.notes.push_back(fmt::format("A batch of {} is read as tokens, and makes {} sequences.", given.text,
-                                         format_integer(static_cast<std::int64_t>(sequences))));
+    resolved.notes.push_back(fmt::format("A batch of {} is read as tokens, and makes {} sequences.",
+                                         given.text, format_integer(static_cast<std::int64_t>(sequences))));
   }
   return static_cast<int>(sequences);
 }
@@ -93,9 +100,13 @@ int sequences_in(const Node& given, std::string text, ResolvedJob& resolved) {
 bool reads_as_list(std::string_view text) {
   const std::vector<std::string_view> groups = split(text, ',');
   if (groups.size() < 2) return false;
-  const auto is_group = [](std::string_view group) { return group.size() == 3 && group.find_first_not_of("0123456789") == std::string::npos; };
+  const auto is_group = [](std::string_view group) {
+    return group.size() == 3 && group.find_first_not_of("0123456789") == std::string::npos;
+  };
   if (groups[0].size() > 3 || !std::all_of(groups.begin() + 1, groups.end(), is_group)) return true;
-  if (groups[0].size() == 1 || std::any_of(groups.begin() + 1, groups.end(), [](auto group) { return group[0] == '0'; })) return false;
+  if (groups[0].size() == 1 ||
+      std::any_of(groups.begin() + 1, groups.end(), [](auto group) { return group[0] == '0'; }))
+    return false;
   std::string digits(text);
   std::erase(digits, ',');
   return std::strtoull(digits.c_str(), nullptr, 10) % 512 != 0;
@@ -103,10 +114,14 @@ bool reads_as_list(std::string_view text) {
 
 int read_large_count(const Node& value, int most) {
   const std::string& text = value.as_text();
-  if (reads_as_list(text)) value.fail(fmt::format("{} may be a list or one number; only `plan search` takes a list", in_quotes(text)));
-  if (const auto point = text.find('.'); point <= 3 && text.size() == point + 4 && std::isdigit(static_cast<unsigned char>(text.back())) != 0) {
-    value.fail(fmt::format("{} may have a decimal point or a mark of thousands; write {} or {}{}", in_quotes(text),
-                           text.substr(0, point), text.substr(0, point), text.substr(point + 1)));
+  if (reads_as_list(text))
+    value.fail(
+        fmt::format("{} may be a list or one number; only `plan search` takes a list", in_quotes(text)));
+  if (const auto point = text.find('.');
+      point <= 3 && text.size() == point + 4 && std::isdigit(static_cast<unsigned char>(text.back())) != 0) {
+    value.fail(fmt::format("{} may have a decimal point or a mark of thousands; write {} or {}{}",
+                           in_quotes(text), text.substr(0, point), text.substr(0, point),
+                           text.substr(point + 1)));
   }
   return value.as_int(1, most);
 }
@@ -126,8 +141,9 @@ bool read_batch(const Node& settings, ResolvedJob& resolved) {
   }
   job.global_batch = read_large_count(given, kMaxGlobalBatch);
   if (job.tokens_per_step() > kLikelyTokens) {
-    resolved.notes.push_back(fmt::format("global_batch counts sequences, so a step has {} tokens. If {} tokens were meant, use batch_tokens.",
-                                         format_count(job.tokens_per_step()), given.text));
+    resolved.notes.push_back(fmt::format(
+        "global_batch counts sequences, so a step has {} tokens. If {} tokens were meant, use batch_tokens.",
+        format_count(job.tokens_per_step()), given.text));
   }
   return true;
 }

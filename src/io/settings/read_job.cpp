@@ -135,7 +135,10 @@ class JobReader {
       set_nic_rate(job.cluster, job.nic_gbps * kGbps);
       constexpr double kFastestNic = 1600;
       if (job.nic_gbps > kFastestNic)
-        resolved_.notes.push_back(fmt::format("No GPU has {:g} Gb/s of network to itself: nic_gbps is for one GPU, in bits, and not for a node.", job.nic_gbps));
+        resolved_.notes.push_back(
+            fmt::format("No GPU has {:g} Gb/s of network to itself: nic_gbps is for one GPU, in bits, and "
+                        "not for a node.",
+                        job.nic_gbps));
     }
     if (const Node* profile = settings_->find("calibration")) {
       job.calibration = relative_to(profile->where.source, profile->as_text());
@@ -205,7 +208,8 @@ class JobReader {
     const std::string lack = fmt::format("{} cannot run flash attention", job.cluster.gpu.name);
     if (value != nullptr) value->fail(lack + ", which needs Ampere or later; it has unfused");
     kernel = AttentionKernel::kUnfused;
-    if (job.options.loss == Loss::kFused) job.options.loss = Loss::kPlain;  // the fused one is that library's too
+    if (job.options.loss == Loss::kFused)
+      job.options.loss = Loss::kPlain;  // the fused one is that library's too
     resolved_.notes.push_back(lack + ", so attention and the loss are unfused.");
   }
 

@@ -46,8 +46,10 @@ void settle_offload(const Node& settings, LayoutPins& pins) {
   const Node& given = *settings.find("offload_layers");
   const bool asked = pins.offload == std::vector{Offload::kActivations};
   if (pins.offload_layers == std::vector{0} && !asked) return pins.offload_layers.clear();
-  if (std::ranges::min(pins.offload_layers) == 0) given.fail("must be at least 1; leave it out to offload every layer");
-  if (!asked && !pins.offload.empty()) given.fail("counts layers whose activations go to the host, so it needs offload activations");
+  if (std::ranges::min(pins.offload_layers) == 0)
+    given.fail("must be at least 1; leave it out to offload every layer");
+  if (!asked && !pins.offload.empty())
+    given.fail("counts layers whose activations go to the host, so it needs offload activations");
   pins.offload = {Offload::kActivations};
 }
 

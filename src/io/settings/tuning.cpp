@@ -139,7 +139,8 @@ void read_weights_and_kernels(const Node& settings, ResolvedJob& resolved) {
                               job.stack.name));
   }
   if (options.liger) options.loss = Loss::kChunked;
-  if ((runtime.transformers_modules && runtime.casts_weights && job.model.position == Position::kLearned) || job.model.recipe.drops_out)
+  if ((runtime.transformers_modules && runtime.casts_weights && job.model.position == Position::kLearned) ||
+      job.model.recipe.drops_out)
     options.dropout = kGpt2Dropout;
 }
 

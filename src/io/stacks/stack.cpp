@@ -65,7 +65,8 @@ Stack load_stack(const Catalog& catalog, const Node& reference) {
   if (const Node* rules = fields.optional("rules")) stack.rules = read_stack_rules(*rules);
   stack.runtime = common_runtime();
   if (const Node* runtime = fields.optional("runtime")) update_runtime(stack.runtime, *runtime);
-  if (const Node* uncompiled = fields.optional("uncompiled")) update_runtime(stack.uncompiled.emplace(stack.runtime), *uncompiled);
+  if (const Node* uncompiled = fields.optional("uncompiled"))
+    update_runtime(stack.uncompiled.emplace(stack.runtime), *uncompiled);
   if (const Node* validated = fields.optional("validated")) stack.validated = read_validated_runs(*validated);
   fields.finish();
   return stack;

@@ -152,7 +152,8 @@ bool quantise_moments(const Job& job, Setup& s) {
 }
 
 bool quantise_base(const Job& job, Setup& s) {
-  return job.stack.runtime.transformers_modules && s.options.lora && std::exchange(s.options.weights, WeightFormat::kNf4) < WeightFormat::kNf4;
+  return job.stack.runtime.transformers_modules && s.options.lora &&
+         std::exchange(s.options.weights, WeightFormat::kNf4) < WeightFormat::kNf4;
 }
 
 bool gather_in_fp8(const Job& job, Setup& s) {
@@ -162,7 +163,8 @@ bool gather_in_fp8(const Job& job, Setup& s) {
 
 // These two are offered only on a framework, whose rules say whether it has them.
 bool halve_gradients(const Job& job, Setup& s) {
-  return !job.stack.framework.empty() && job.stack.framework != "trl" && !job.options.lora && unquantised(job.precision) == Precision::kBf16 &&
+  return !job.stack.framework.empty() && job.stack.framework != "trl" && !job.options.lora &&
+         unquantised(job.precision) == Precision::kBf16 &&
          std::exchange(s.options.grad_precision, Precision::kBf16) == Precision::kFp32;
 }
 
@@ -206,7 +208,8 @@ const std::vector<Adjustment>& memory_adjustments() {
                                                     switch_on<&Layout::sequence_parallel>,
                                                     fuse_attention,
                                                     fuse_loss,
-                                                    chunk_loss, use_liger,
+                                                    chunk_loss,
+                                                    use_liger,
                                                     gather_in_fp8,
                                                     shard_over_all,
                                                     move_sharding<1>,
@@ -219,7 +222,9 @@ const std::vector<Adjustment>& memory_adjustments() {
                                                     offload<Offload::kOptimizer>,
                                                     offload<Offload::kActivations>,
                                                     halve_gradients,
-                                                    halve_moments, quantise_moments, quantise_base};
+                                                    halve_moments,
+                                                    quantise_moments,
+                                                    quantise_base};
   return kAdjustments;
 }
 
@@ -231,7 +236,8 @@ const std::vector<Adjustment>& speed_adjustments() {
                                                     switch_on<&Layout::cuda_graphs>,
                                                     use_deepep,
                                                     fuse_attention,
-                                                    fuse_loss, use_liger,
+                                                    fuse_loss,
+                                                    use_liger,
                                                     gather_in_fp8,
                                                     raise_micro_batch,
                                                     lower_micro_batch,

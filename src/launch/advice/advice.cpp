@@ -16,7 +16,8 @@ constexpr double kLeastGain = 0.002;  // below this a change is not worth a rest
 constexpr int kMostRepeats = 3;
 
 bool same_arithmetic(const TrainingOptions& a, const TrainingOptions& b) {
-  return a.grad_precision == b.grad_precision && a.optimizer_precision == b.optimizer_precision && a.optimizer == b.optimizer && a.weights == b.weights;
+  return a.grad_precision == b.grad_precision && a.optimizer_precision == b.optimizer_precision &&
+         a.optimizer == b.optimizer && a.weights == b.weights;
 }
 
 // A setup with what it comes to.
@@ -223,7 +224,8 @@ std::vector<Change> cures(const Job& job, const Estimate& now) {
     if (is_cure(trial)) changes.push_back(trials.as_change(trial));
     const double freed = 1 - trial.needed() / now.memory.needed();
     const double lost = std::max(0.0, trial.estimate.step_time / now.step_time - 1);
-    if (freed > 0 && same_arithmetic(trial.setup.options, job.options)) savings.push_back({adjustment, freed / (lost + 0.02)});
+    if (freed > 0 && same_arithmetic(trial.setup.options, job.options))
+      savings.push_back({adjustment, freed / (lost + 0.02)});
   }
   if (std::ranges::none_of(changes,
                            [](const Change& c) { return c.estimate.memory.verdict == Verdict::kFits; })) {

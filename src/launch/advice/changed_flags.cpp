@@ -78,7 +78,9 @@ std::string changed_flags(const Launch& launch, const Change& change) {
   Job changed = job;
   changed.options = change.options;
   const Exporter& exporter = kExporters[framework];
-  if (framework >= Framework::kTrl || launch.is_wrapped || job.options.lora || job.stack.framework != name_of(framework) || exporter.why_not(job) || !is_valid(job, layout)) return "";
+  if (framework >= Framework::kTrl || launch.is_wrapped || job.options.lora ||
+      job.stack.framework != name_of(framework) || exporter.why_not(job) || !is_valid(job, layout))
+    return "";
   std::vector<Words> before = all_flags(exporter.draft(job, layout));
   const std::vector<Words> after = all_flags(exporter.draft(changed, change.estimate.layout));
   if (framework == Framework::kMegatron) respell_megatron(launch, after, before);

@@ -7,13 +7,14 @@ namespace {
 std::string deepspeed_config(const Job& job, const Layout& layout) {
   Words zero{fmt::format(R"("stage": {})", static_cast<int>(layout.sharding)),
              fmt::format(R"("overlap_comm": {})", layout.dp_overlap)};
-  const bool offloads = layout.offload == Offload::kOptimizer;
+  const bool offloads = layout.offload == Offload::kOptimizer || layout.offload == Offload::kParameters;
   const Runtime& runtime = job.stack.runtime;
   if (runtime.bucket_elements > 0)
     zero.push_back(fmt::format(R"("reduce_bucket_size": {:.0f})", runtime.bucket_elements));
   // Stages 1 and 2 have no reduce-scatter. Reducing each slice to its owner moves as few bytes.
   if (!runtime.zero2_all_reduces) zero.emplace_back(R"("use_multi_rank_bucket_allreduce": false)");
-  if (offloads && runtime.offloads_parameters && layout.sharding == Sharding::kZero3)
+  if (layout.offload == Offload::kParameters ||
+      (offloads && runtime.offloads_parameters && layout.sharding == Sharding::kZero3))
     zero.emplace_back(R"("offload_param": {"device": "cpu", "pin_memory": true})");
   if (offloads) zero.emplace_back(R"("offload_optimizer": {"device": "cpu", "pin_memory": true})");
   Words members{

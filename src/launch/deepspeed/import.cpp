@@ -87,8 +87,12 @@ void read_zero(Arguments& arguments, Reading& reading) {
   const std::string device_key = "zero_optimization.offload_optimizer.device";
   const std::string device =
       arguments.text(device_key, arguments.is_on("zero_optimization.cpu_offload") ? "cpu" : "none");
-  const bool with_weights = arguments.text("zero_optimization.offload_param.device", "none") != "none" && stage == 3;
-  reading.set("offload", with_weights ? Offload::kParameters : device == "none" ? Offload::kNone : Offload::kOptimizer,
+  const bool with_weights =
+      arguments.text("zero_optimization.offload_param.device", "none") != "none" && stage == 3;
+  reading.set("offload",
+              with_weights       ? Offload::kParameters
+              : device == "none" ? Offload::kNone
+                                 : Offload::kOptimizer,
               arguments.where(device_key));
   read_zero_traffic(arguments, reading);
   if (device == "nvme")

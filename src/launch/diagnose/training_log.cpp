@@ -9,7 +9,8 @@
 //   {'train_runtime': 7330.1, 'train_samples_per_second': 9.2, 'train_steps_per_second': 0.068, ...}
 //   Training epoch 0, iteration 3/99 | global_batch_size: 128 | global_step: 3 | train_step_timing in s: 8.4
 //   iteration: 20 / 500 | elapsed_time_per_iteration_ms: 14.7K | ...
-// The last six are those of DeepSpeed's engine, its pipeline, the Trainer's progress bar, its summary, NeMo and nanotron.
+// The last six are those of DeepSpeed's engine, its pipeline, the Trainer's progress bar, its summary, NeMo
+// and nanotron.
 #include "meshplan/launch/training_log.hpp"
 
 #include <algorithm>
@@ -24,7 +25,7 @@
 namespace meshplan {
 namespace {
 
-constexpr double kLargestLogged = 1e12;  // anything above is damage
+constexpr double kLargestLogged = 1e12;        // anything above is damage
 constexpr std::size_t kMostReports = 100'000;  // the latest are kept
 constexpr std::size_t kLongestLine = 1 << 20;
 constexpr std::size_t kLongestStart = 1 << 19;  // far more than Megatron's table of arguments
@@ -65,10 +66,12 @@ class LogReader {
  public:
   explicit LogReader(const std::string& path) { log_.path = path; }
 
-  // True if the line starts Megatron's table of arguments. A last line without an end may have been cut short.
+  // True if the line starts Megatron's table of arguments. A last line without an end may have been cut
+  // short.
   bool read(std::string_view line, bool is_whole) {
     ++number_;
-    if (!is_whole && !reports_.empty() && !trimmed(line).ends_with('|') && line.size() < last_report_size_) return false;
+    if (!is_whole && !reports_.empty() && !trimmed(line).ends_with('|') && line.size() < last_report_size_)
+      return false;
     if (line.find("--- arguments ---") != std::string_view::npos) {
       if (!reports_.empty() || log_.out_of_memory) start_attempt();
       return true;
@@ -89,13 +92,17 @@ class LogReader {
     } else if (has("train_step_timing")) {
       std::string plain(line);
       std::ranges::replace(plain, '=', ':');
-      const double seconds = std::max(number_after(plain, "train_step_timing in s:"), number_after(plain, "train_step_timing:"));
-      keep_if_timed({.step = 1 + step_after(plain, "global_step:"), .time = seconds * kSecond,
-                     .global_batch = static_cast<int>(std::min(1e9, number_after(plain, "global_batch_size:")))});
+      const double seconds =
+          std::max(number_after(plain, "train_step_timing in s:"), number_after(plain, "train_step_timing:"));
+      keep_if_timed(
+          {.step = 1 + step_after(plain, "global_step:"),
+           .time = seconds * kSecond,
+           .global_batch = static_cast<int>(std::min(1e9, number_after(plain, "global_batch_size:")))});
     } else if (has("elapsed_time_per_iteration_ms:")) {
       const std::string_view rest = line.substr(line.find("elapsed_time_per_iteration_ms:"));
       const bool thousands = trimmed(rest.substr(0, rest.find('|'))).ends_with('K');
-      keep_if_timed({.step = step_after(line, "iteration:"), .time = number_after(rest, ":") * (thousands ? kSecond : kMillisecond)});
+      keep_if_timed({.step = step_after(line, "iteration:"),
+                     .time = number_after(rest, ":") * (thousands ? kSecond : kMillisecond)});
     } else if (has("step:") && has("tps:") && !has("validate step")) {
       read_step(line);
     } else if (has("CurrSamplesPerSec=")) {
@@ -121,10 +128,11 @@ class LogReader {
     } else if (!log_.out_of_memory && (has("CUDA out of memory") || has("OutOfMemoryError"))) {
       log_.out_of_memory = Location{log_.path, number};
     } else if (log_.gpu.empty() && has("NVIDIA ")) {
-      // The word after a maker's name is a card's only if it has digits; the driver's table also says NVIDIA-SMI.
+      // The word after a maker's name is a card's only if it has digits; the driver's table also says
+      // NVIDIA-SMI.
       const std::string_view name = line.substr(line.find("NVIDIA "), 32);
       if (name.find_first_of("0123456789") < name.find(' ', 7) || name.find("RTX") != std::string_view::npos)
-        log_.gpu = trimmed(name.substr(0, std::min(name.find("  "), name.find_first_of("|,()'\"")))); 
+        log_.gpu = trimmed(name.substr(0, std::min(name.find("  "), name.find_first_of("|,()'\""))));
     }
   }
 
@@ -144,14 +152,15 @@ class LogReader {
     summary_ = {};
   }
 
-  // Several ranks may report one step, not quite in order. Steps that go further back, or that follow a failure, are a
-  // restart's.
+  // Several ranks may report one step, not quite in order. Steps that go further back, or that follow a
+  // failure, are a restart's.
   void keep(const StepReport& report) {
     constexpr std::ptrdiff_t kOutOfOrder = 2;
     auto later = reports_.upper_bound(report.step);
     std::ptrdiff_t behind = 0;
     for (; later != reports_.end() && behind <= kOutOfOrder; ++later) ++behind;
-    if (behind > kOutOfOrder || (log_.out_of_memory && (last_ == nullptr || report.step != last_->step))) start_attempt();
+    if (behind > kOutOfOrder || (log_.out_of_memory && (last_ == nullptr || report.step != last_->step)))
+      start_attempt();
     if (reports_.size() == kMostReports) reports_.erase(reports_.begin());
     last_ = &(reports_[report.step] = report);
   }
@@ -233,7 +242,8 @@ class LogReader {
 
 TrainingLog read_training_log(std::string_view text, const std::string& path) {
   LogReader reader(path);
-  for (const std::string_view line : split(text, '\n')) reader.read(line, line.data() + line.size() != text.data() + text.size());
+  for (const std::string_view line : split(text, '\n'))
+    reader.read(line, line.data() + line.size() != text.data() + text.size());
   return std::move(reader).finish();
 }
 
@@ -257,7 +267,8 @@ ScannedFile scan_file(const std::string& path) {
       take(rest.substr(0, end), true);
       rest.remove_prefix(end + 1);
     }
-    if (rest.size() > kLongestLine) take(std::exchange(rest, {}), true);  // a progress bar never ends its line
+    if (rest.size() > kLongestLine)
+      take(std::exchange(rest, {}), true);  // a progress bar never ends its line
     held.erase(0, held.size() - rest.size());
   });
   if (!is_long) return {decode_text(held, path)};

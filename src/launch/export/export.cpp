@@ -45,7 +45,8 @@ std::string unspoken_value(const std::string& key, const Job& job, const Layout&
   if (key == "recompute_layers")
     return setting_text(layout.recompute == Recompute::kNone ? 0 : std::ranges::max(layout.stage_layers));
   if (key == "attention" && framework == Framework::kMegatron) return setting_text(AttentionKernel::kFlash);
-  if (key == "expert_imbalance") return framework == Framework::kMegatron && job.model.has_experts() ? "" : "1";
+  if (key == "expert_imbalance")
+    return framework == Framework::kMegatron && job.model.has_experts() ? "" : "1";
   return key == "forward_only" ? "false" : "";
 }
 
@@ -156,17 +157,23 @@ void check_exportable(const Job& job, Framework framework) {
   if (job.forward_only) refuse("a forward_only job does not train");
   if (!on_trainer) {
     if (job.options.lora) {
-      refuse(job.stack.runtime.transformers_modules ? "the exported trainer has no adapters; --to trl has, and runs on DeepSpeed too"
-                                                    : "the export has no adapters; --to trl and --to axolotl have, on --stack hf-trainer");
+      refuse(job.stack.runtime.transformers_modules
+                 ? "the exported trainer has no adapters; --to trl has, and runs on DeepSpeed too"
+                 : "the export has no adapters; --to trl and --to axolotl have, on --stack hf-trainer");
     }
     if (job.data.images_per_sample > 0) refuse("the export trains the language model alone, without images");
     if (framework != Framework::kMegatron) {
       if (!job.model.palette.empty() || job.model.residual_streams > 1)
-        refuse(fmt::format("the export cannot build the layers of {}; --to trl loads any model of Transformers", job.model.name));
-      if (job.options.optimizer != Optimizer::kAdam) refuse(fmt::format("the export has no optimizer {}", name_of(job.options.optimizer)));
-      if (job.options.liger || job.options.compile != job.stack.defaults.options.compile) refuse("the export has only the stack's usual kernels");
+        refuse(
+            fmt::format("the export cannot build the layers of {}; --to trl loads any model of Transformers",
+                        job.model.name));
+      if (job.options.optimizer != Optimizer::kAdam)
+        refuse(fmt::format("the export has no optimizer {}", name_of(job.options.optimizer)));
+      if (job.options.liger || job.options.compile != job.stack.defaults.options.compile)
+        refuse("the export has only the stack's usual kernels");
     }
-    if (job.options.weights || job.options.master_weights) refuse("the export keeps weights and master weights as the stack does");
+    if (job.options.weights || job.options.master_weights)
+      refuse("the export keeps weights and master weights as the stack does");
   }
   if (const auto why = kExporters[framework].why_not(job)) refuse(*why);
 }

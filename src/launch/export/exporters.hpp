@@ -15,6 +15,8 @@ struct Exporter {
 
 inline constexpr EnumMap<Framework, Exporter> kExporters{{{{why_not_megatron, megatron_draft},
                                                            {why_not_torchtitan, torchtitan_draft},
-                                                           {why_not_deepspeed, deepspeed_draft}, {why_not_trl, trl_draft}, {why_not_axolotl, axolotl_draft}}}};
+                                                           {why_not_deepspeed, deepspeed_draft},
+                                                           {why_not_trl, trl_draft},
+                                                           {why_not_axolotl, axolotl_draft}}}};
 
 }  // namespace meshplan

@@ -27,7 +27,8 @@ std::string release_title(const Stack& stack, Framework framework) {
 
 Stack stack_of_release(const Catalog& catalog, Framework framework, const Node& release) {
   const std::string own(stack_of(framework));
-  if (framework >= Framework::kTrl && !release.text.empty()) release.fail(fmt::format("the only export is for {}", target_release(framework)));
+  if (framework >= Framework::kTrl && !release.text.empty())
+    release.fail(fmt::format("the only export is for {}", target_release(framework)));
   Words known;
   for (const std::string& name : catalog.names(DescriptorKind::kStack)) {
     if (name != own && !name.starts_with(own + "-")) continue;

@@ -31,7 +31,9 @@ FlagGroup megatron_shape_flags(const Job& job, const Layout& layout, Words& cave
     flags.add("--max-position-embeddings", std::max(model.max_positions, job.seq_len));
   }
   if (is_megatron_hybrid(model)) {
-    std::ranges::find(flags.flags, "--hybrid-layer-pattern", [](const Words& flag) { return flag[0]; })->back() = hybrid_pattern(model, layout.stage_layers);
+    std::ranges::find(flags.flags, "--hybrid-layer-pattern", [](const Words& flag) {
+      return flag[0];
+    })->back() = hybrid_pattern(model, layout.stage_layers);
     flags.add("--spec", "megatron.core.models.hybrid.hybrid_layer_specs", "hybrid_stack_spec");
   }
   add_megatron_recipe(job, flags, caveats);
@@ -136,7 +138,10 @@ FlagGroup megatron_kernel_flags(const Job& job, const Layout& layout) {
   }
   add_megatron_recompute(job, layout, flags);
   if (layout.cuda_graphs) add_megatron_graphs(job, layout, flags);
-  if (layout.offload == Offload::kActivations) flags.add("--cpu-offloading-num-layers", std::min(job.model.layers - 1, layout.offload_layers > 0 ? layout.offload_layers : job.model.layers));
+  if (layout.offload == Offload::kActivations)
+    flags.add(
+        "--cpu-offloading-num-layers",
+        std::min(job.model.layers - 1, layout.offload_layers > 0 ? layout.offload_layers : job.model.layers));
   if (layout.offload == Offload::kOptimizer) {
     flags.add("--optimizer-cpu-offload");
     flags.add("--overlap-cpu-optimizer-d2h-h2d");
@@ -224,12 +229,14 @@ std::optional<std::string> why_not_megatron(const Job& job) {
                        model.head_dim, model.v_head_dim);
   }
   if (job.options.loss == Loss::kChunked) return "it has no chunked loss";
-  if (job.data.packing == Packing::kMasked && is_release(job.stack, "0.19")) return "release 0.19 cannot confine fused attention to documents";
+  if (job.data.packing == Packing::kMasked && is_release(job.stack, "0.19"))
+    return "release 0.19 cannot confine fused attention to documents";
   return why_no_megatron_layers(model);
 }
 
 Draft megatron_draft(const Job& job, const Layout& layout) {
-  Draft draft{.entry = fmt::format(R"("${{MEGATRON_DIR:-.}}/pretrain_{}.py")", is_megatron_hybrid(job.model) ? "hybrid" : "gpt"),
+  Draft draft{.entry = fmt::format(R"("${{MEGATRON_DIR:-.}}/pretrain_{}.py")",
+                                   is_megatron_hybrid(job.model) ? "hybrid" : "gpt"),
               .caveats = megatron_model_caveats(job.model)};
   draft.environment = megatron_environment(job, layout);
   draft.groups = {megatron_shape_flags(job, layout, draft.caveats), megatron_parallel_flags(job, layout),

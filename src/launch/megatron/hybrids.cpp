@@ -1,5 +1,5 @@
-// Layers of several kinds as Megatron's flags: its hybrid model, which pretrain_hybrid.py builds from a pattern of
-// Mamba, attention, MLP and expert layers, and the attention variants of its GPT model.
+// Layers of several kinds as Megatron's flags: its hybrid model, which pretrain_hybrid.py builds from a
+// pattern of Mamba, attention, MLP and expert layers, and the attention variants of its GPT model.
 #include <map>
 
 #include "launch/shell/expression.hpp"
@@ -35,13 +35,17 @@ constexpr auto kSizeFlags = std::to_array<SizeFlag>({
 
 // Sizes without a flag, at the only value that Megatron builds.
 bool is_megatrons_own(const Sublayer& part, std::string_view key, int size) {
-  if (std::ranges::any_of(kSizeFlags, [&](const SizeFlag& flag) { return flag.kind == part.kind && flag.key == key; })) return true;
-  if (part.kind == "mamba2") return size == (key == "convolution" ? 4 : key == "chunk" ? 128 : key == "convolution_bias" ? 1 : 0);
+  if (std::ranges::any_of(kSizeFlags,
+                          [&](const SizeFlag& flag) { return flag.kind == part.kind && flag.key == key; }))
+    return true;
+  if (part.kind == "mamba2")
+    return size == (key == "convolution" ? 4 : key == "chunk" ? 128 : key == "convolution_bias" ? 1 : 0);
   return key == "output_gate" || size == 0;
 }
 
 const LayerKind& layer_at(const Model& model, int layer) {
-  return model.palette[static_cast<std::size_t>(model.layer_pattern[static_cast<std::size_t>(layer) % model.layer_pattern.size()])];
+  return model.palette[static_cast<std::size_t>(
+      model.layer_pattern[static_cast<std::size_t>(layer) % model.layer_pattern.size()])];
 }
 
 std::string symbols_of(const LayerKind& layer) {
@@ -72,7 +76,8 @@ std::optional<std::string> why_no_megatron_layers(const Model& model) {
     if (symbols_of(kind).size() != (is_megatron_hybrid(model) ? 1U : 2U)) return lacks;
     for (const Sublayer* part : {&kind.mixer, &kind.feed_forward}) {
       for (const auto& [key, size] : part->sizes) {
-        if (!is_megatrons_own(*part, key, size)) return fmt::format("{}, which have a {} of their own", lacks, key);
+        if (!is_megatrons_own(*part, key, size))
+          return fmt::format("{}, which have a {} of their own", lacks, key);
       }
     }
   }
@@ -86,7 +91,8 @@ void add_layer_kind_flags(const Model& model, FlagGroup& flags) {
     gated = gated || layer.mixer.size("output_gate", 0) != 0;
     for (const SizeFlag& flag : kSizeFlags) {
       const Sublayer& part = flag.kind == "experts" ? layer.feed_forward : layer.mixer;
-      if (part.kind == flag.kind && part.size(flag.key, flag.otherwise) > 0) sizes[flag.name] = part.size(flag.key, flag.otherwise);
+      if (part.kind == flag.kind && part.size(flag.key, flag.otherwise) > 0)
+        sizes[flag.name] = part.size(flag.key, flag.otherwise);
     }
   }
   for (auto [name, size] : sizes) {
@@ -101,7 +107,8 @@ void add_layer_kind_flags(const Model& model, FlagGroup& flags) {
   flags.add("--experimental-attention-variant", "gated_delta_net");
   std::vector<int> linear;
   linear.reserve(static_cast<std::size_t>(model.layers));
-  for (int layer = 0; layer < model.layers; ++layer) linear.push_back(layer_at(model, layer).mixer.kind == "attention" ? 0 : 1);
+  for (int layer = 0; layer < model.layers; ++layer)
+    linear.push_back(layer_at(model, layer).mixer.kind == "attention" ? 0 : 1);
   flags.add("--linear-attention-freq", fmt::format("[{}]", fmt::join(linear, ",")));
 }
 
@@ -112,7 +119,8 @@ std::string hybrid_pattern(const Model& model, const std::vector<int>& split) {
     if (chunk > 0) pattern += '|';
     for (int i = 0; i < split[chunk]; ++i) pattern += symbols_of(layer_at(model, layer++));
   }
-  const LayerKind& predicts = model.mtp_kind < 0 ? layer_at(model, model.layers - 1) : model.palette[static_cast<std::size_t>(model.mtp_kind)];
+  const LayerKind& predicts = model.mtp_kind < 0 ? layer_at(model, model.layers - 1)
+                                                 : model.palette[static_cast<std::size_t>(model.mtp_kind)];
   for (int depth = 0; depth < model.mtp_layers; ++depth) pattern += "/" + symbols_of(predicts);
   return pattern;
 }
@@ -124,11 +132,15 @@ void read_layer_kind_flags(Arguments& arguments, const std::vector<bool>& sparse
   const std::string experts = sublayer_text(arguments, "experts");
   if (!hybrid && variant.empty() && !gated && !arguments.has("moe_latent_size")) return;
   const int hidden = arguments.integer("hidden_size").value_or(0);
-  const std::string attention =
-      variant == "dsa" ? sublayer_text(arguments, "sparse_attention")
-      : arguments.is_on("multi_latent_attention") ? "kind: latent_attention" : fmt::format("kind: attention, output_gate: {}", gated);
+  const std::string attention = variant == "dsa" ? sublayer_text(arguments, "sparse_attention")
+                                : arguments.is_on("multi_latent_attention")
+                                    ? "kind: latent_attention"
+                                    : fmt::format("kind: attention, output_gate: {}", gated);
   const std::map<char, std::string> parts{
-      {'M', "mixer: {" + sublayer_text(arguments, "mamba2", hidden / arguments.integer("mamba_head_dim").value_or(64) * 2) + "}"},
+      {'M',
+       "mixer: {" +
+           sublayer_text(arguments, "mamba2", hidden / arguments.integer("mamba_head_dim").value_or(64) * 2) +
+           "}"},
       {'G', "mixer: {" + sublayer_text(arguments, "gated_delta_net") + "}"},
       {'*', "mixer: {" + attention + "}"},
       {'-', "feed_forward: mlp"},
@@ -141,7 +153,9 @@ void read_layer_kind_flags(Arguments& arguments, const std::vector<bool>& sparse
     if (letter - 'A' < std::ssize(kinds)) return letter;
     text += fmt::format("{}: {{name: \"{} layer\"", letter, kinds.emplace_back(symbols));
     for (const char symbol : symbols) {
-      if (!parts.contains(symbol)) hybrid->fail(in_quotes({&symbol, 1}) + " is a kind of layer that meshplan does not read here; name the model with --model");
+      if (!parts.contains(symbol))
+        hybrid->fail(in_quotes({&symbol, 1}) +
+                     " is a kind of layer that meshplan does not read here; name the model with --model");
       text += ", " + parts.at(symbol);
     }
     text += "}, ";
@@ -153,23 +167,30 @@ void read_layer_kind_flags(Arguments& arguments, const std::vector<bool>& sparse
     for (const char symbol : depths.front()) {
       if (symbol != '|') rest += letter_of({symbol});
     }
-    if (depths.size() > 1) rest += fmt::format(", mtp_layers: {}, mtp_kind: {}", depths.size() - 1, letter_of(std::string(depths[1].substr(0, 2))));
+    if (depths.size() > 1)
+      rest += fmt::format(", mtp_layers: {}, mtp_kind: {}", depths.size() - 1,
+                          letter_of(std::string(depths[1].substr(0, 2))));
   } else {
     const bool linear = variant == "gdn" || variant == "gated_delta_net";
     if (!linear && !variant.empty() && variant != "dsa")
-      arguments.value("experimental_attention_variant")->fail("is a variant that meshplan does not read from flags; name the model with --model");
+      arguments.value("experimental_attention_variant")
+          ->fail("is a variant that meshplan does not read from flags; name the model with --model");
     const std::string frequency = linear ? arguments.text("linear_attention_freq", "1") : "1";
     const Integer period = parse_integer(frequency);
     const std::string marks = period ? "" : expand_repeats(frequency).value_or("");
-    if (period ? *period < 1 : marks.size() != sparse.size()) arguments.value("linear_attention_freq")->fail("must be a period, or a one or a zero for each layer");
+    if (period ? *period < 1 : marks.size() != sparse.size())
+      arguments.value("linear_attention_freq")->fail("must be a period, or a one or a zero for each layer");
     for (std::size_t layer = 0; layer < sparse.size(); ++layer) {
-      const bool recurrent = period ? (layer + 1) % static_cast<std::size_t>(*period) != 0 : marks[layer] == '1';
+      const bool recurrent =
+          period ? (layer + 1) % static_cast<std::size_t>(*period) != 0 : marks[layer] == '1';
       rest += letter_of({recurrent ? 'G' : '*', sparse[layer] ? 'E' : '-'});
     }
   }
   rest += fmt::format(", mtp_shares_layer: {}", arguments.is_on("mtp_use_repeated_layer"));
   std::erase_if(keys.children, [](const Node& key) { return key.key == "moe_layers"; });
-  for (Node& key : parse_yaml(fmt::format("{{layer_kinds: {{{}}}, {}}}", text, rest), keys.where.source).children) put_node(keys, std::move(key));
+  for (Node& key :
+       parse_yaml(fmt::format("{{layer_kinds: {{{}}}, {}}}", text, rest), keys.where.source).children)
+    put_node(keys, std::move(key));
 }
 
 }  // namespace meshplan

@@ -12,7 +12,8 @@ namespace {
 constexpr std::string_view kAdapters =
     "only adapters are trained, which needs far less memory and time than is estimated";
 constexpr std::string_view kDocuments =
-    "attention stops at document ends, so it costs less than is estimated unless --doc-len gives their length";
+    "attention stops at document ends, so it costs less than is estimated unless --doc-len gives their "
+    "length";
 constexpr std::string_view kOtherLayers =
     "changes what the layers are; plain transformer layers are estimated";
 constexpr std::string_view kGrowingBatch =
@@ -62,7 +63,8 @@ constexpr std::string_view kMegatronHarmless =
     "train_ exit token vocab merge wandb tensorboard rotary rope yarn mscale original_max norm_ layernorm "
     "loss hysteresis timeout backend workers profil moe_router moe_aux moe_permute moe_z fp8_ fp4_ mxfp8 "
     "gelu relu glu_linear clamp_value mcore manual_gc eod reset_position scheduler scaling softmax mmap "
-    "rerun rng check_for d2h graph ddp experimental rank fusion_impl no_position is_hybrid_model muon_ dsa_indexer_";
+    "rerun rng check_for d2h graph ddp experimental rank fusion_impl no_position is_hybrid_model muon_ "
+    "dsa_indexer_";
 
 // A flag that is "on" names the place of a setting; one that is absent leaves it implied.
 Location place_if_on(Arguments& arguments, const std::string& name) {
@@ -81,7 +83,9 @@ class MegatronReader {
     const int cp = reading_.copy_integer("cp", arguments_, "context_parallel_size", 1);
     const int micro_batch = reading_.copy_integer("micro_batch", arguments_, "micro_batch_size", 1);
     const int dp = std::max(1, gpus / tp / pp / cp);
-    const int one_round = checked_product(dp, micro_batch, reading_.tool ? arguments_.integer("gradient_accumulation_steps").value_or(1) : 1, arguments_.where("micro_batch_size"));
+    const int one_round = checked_product(
+        dp, micro_batch, reading_.tool ? arguments_.integer("gradient_accumulation_steps").value_or(1) : 1,
+        arguments_.where("micro_batch_size"));
     if (arguments_.is_unresolved("global_batch_size")) {
       arguments_.value("global_batch_size");  // the planner's default is nearer than one round would be
     } else {
@@ -103,7 +107,8 @@ class MegatronReader {
     read_mask(micro_batch);
     if (reading_.tool) read_adapter_arguments(arguments_, reading_);
     if (is_megatron_hybrid(model_)) arguments_.list("spec");
-    if (arguments_.is_on("use_transformer_engine_op_fuser") && model_.has_experts()) reading_.set("fused_experts", true);
+    if (arguments_.is_on("use_transformer_engine_op_fuser") && model_.has_experts())
+      reading_.set("fused_experts", true);
     reading_.report(arguments_, kMegatronUnmodelled, kMegatronHarmless);
   }
 
@@ -307,7 +312,8 @@ class MegatronReader {
     }
     const std::string name = arguments_.text("optimizer", "adam");
     if (name == "sgd" || name.ends_with("muon")) {
-      reading_.set("optimizer", name == "sgd" ? Optimizer::kSgd : Optimizer::kMuon, arguments_.where("optimizer"));
+      reading_.set("optimizer", name == "sgd" ? Optimizer::kSgd : Optimizer::kMuon,
+                   arguments_.where("optimizer"));
     } else if (name != "adam") {
       unmodelled("optimizer", "Adam's state and step are estimated");
     }

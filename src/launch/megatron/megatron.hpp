@@ -36,7 +36,9 @@ Model read_megatron_model(Arguments& arguments, const std::optional<Model>& name
                           Remarks& remarks);
 
 // hybrids.cpp
-inline bool is_megatron_hybrid(const Model& model) { return model.has_mixer("mamba2") || model.has_mixer(""); }
+inline bool is_megatron_hybrid(const Model& model) {
+  return model.has_mixer("mamba2") || model.has_mixer("");
+}
 std::optional<std::string> why_no_megatron_layers(const Model& model);
 void add_layer_kind_flags(const Model& model, FlagGroup& flags);
 std::string hybrid_pattern(const Model& model, const std::vector<int>& split);  // "M-M*|M-ME/*E"

@@ -89,9 +89,11 @@ class ShapeReader {
     read_attention();
     read_window();
     if (arguments_.integer("num_experts", 0).value_or(0) > 1) read_experts();
-    std::vector<bool> sparse(static_cast<std::size_t>(std::min(layers_, kMaxLayers)), keys_.find("experts") != nullptr && keys_.find("moe_layers") == nullptr);
+    std::vector<bool> sparse(static_cast<std::size_t>(std::min(layers_, kMaxLayers)),
+                             keys_.find("experts") != nullptr && keys_.find("moe_layers") == nullptr);
     if (const Node* listed = keys_.find("moe_layers")) {
-      for (const Node& layer : listed->as_list()) sparse[static_cast<std::size_t>(layer.as_int(0, layers_ - 1))] = true;
+      for (const Node& layer : listed->as_list())
+        sparse[static_cast<std::size_t>(layer.as_int(0, layers_ - 1))] = true;
     }
     read_layer_kind_flags(arguments_, sparse, keys_);
     return std::move(keys_);
@@ -222,7 +224,9 @@ std::optional<Model> built_in_like(const Model& built, bool vocab_known, const C
   std::optional<Model> best;
   for (const std::string& name : catalog.names(DescriptorKind::kModel)) {
     Model model = load_model(catalog, Node::scalar("model", name, {}));
-    if (model.layers != built.layers || why_no_megatron_layers(model) || !is_same_shape(model, built, vocab_known) || !megatron_model_caveats(model).empty()) continue;
+    if (model.layers != built.layers || why_no_megatron_layers(model) ||
+        !is_same_shape(model, built, vocab_known) || !megatron_model_caveats(model).empty())
+      continue;
     if (!best || std::abs(model.vocab - built.vocab) < std::abs(best->vocab - built.vocab))
       best = std::move(model);
   }
@@ -325,7 +329,9 @@ Model read_megatron_model(Arguments& arguments, const std::optional<Model>& name
                           Remarks& remarks) {
   if (const std::string pattern = arguments.text("hybrid_layer_pattern"); !pattern.empty()) {
     const std::string_view layers = split(pattern, '/').front();
-    arguments.add("num_layers", {"--hybrid-layer-pattern", {setting_text(std::ssize(layers) - std::ranges::count(layers, '|'))}, arguments.where("hybrid_layer_pattern")});
+    arguments.add("num_layers", {"--hybrid-layer-pattern",
+                                 {setting_text(std::ssize(layers) - std::ranges::count(layers, '|'))},
+                                 arguments.where("hybrid_layer_pattern")});
   }
   if (!spells_a_shape(arguments, named.has_value())) return *named;
   Model model = read_shape(arguments, named, catalog, remarks);

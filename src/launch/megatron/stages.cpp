@@ -114,9 +114,11 @@ void read_megatron_stages(Arguments& arguments, const Model& model, int pp, Read
   const Location where = arguments.where("pipeline_model_parallel_size");
   if (pp > kMaxLayers + 2)
     throw InputError(where, fmt::format("pp {} is more stages than any model has layers", pp));
-  if (const std::string pattern = arguments.text("hybrid_layer_pattern"); pattern.find('|') != std::string::npos) {
+  if (const std::string pattern = arguments.text("hybrid_layer_pattern");
+      pattern.find('|') != std::string::npos) {
     std::vector<int> counts;
-    for (const std::string_view stage : split(split(pattern, '/').front(), '|')) counts.push_back(static_cast<int>(stage.size()));
+    for (const std::string_view stage : split(split(pattern, '/').front(), '|'))
+      counts.push_back(static_cast<int>(stage.size()));
     reading.set("vpp", std::max<std::ptrdiff_t>(1, std::ssize(counts) / pp), where);
     return reading.set("stage_layers", counts, arguments.where("hybrid_layer_pattern"));
   }

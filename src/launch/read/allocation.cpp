@@ -81,7 +81,8 @@ bool starts_its_own_ranks(const std::string& word) {
          word.ends_with("/deepspeed") || word == "accelerate" || word.ends_with("train.sh");
 }
 
-// PBS spells them "-l select=4:ngpus=8:mpiprocs=8" or "-l nodes=4:ppn=8:gpus=8", and LSF "-nnodes 4 -gpu num=8".
+// PBS spells them "-l select=4:ngpus=8:mpiprocs=8" or "-l nodes=4:ppn=8:gpus=8", and LSF "-nnodes 4 -gpu
+// num=8".
 LauncherOptions other_schedulers_options(std::string_view script, std::string& hint) {
   Words words;
   for (const std::string_view line : split(script, '\n')) {
@@ -90,7 +91,10 @@ LauncherOptions other_schedulers_options(std::string_view script, std::string& h
     std::ranges::replace_if(options, [](char c) { return c == ':' || c == ',' || c == '"'; }, ' ');
     const Words own = ShellVariables::split_words(options);
     if (own.size() > 1 && is_among(own[1], {"-l", "-q", "-gpu"})) hint += options.substr(options.find(' '));
-    for (const std::string& word : own) words.push_back(word == "-nnodes" ? "--nodes" : word.find('=') != std::string::npos ? "--" + word : word);
+    for (const std::string& word : own)
+      words.push_back(word == "-nnodes"                     ? "--nodes"
+                      : word.find('=') != std::string::npos ? "--" + word
+                                                            : word);
   }
   return LauncherOptions(words);
 }
@@ -154,12 +158,14 @@ Allocation read_allocation(std::span<const std::string> launcher,
   const LauncherOptions outer({launcher.begin(), inner});
   Allocation allocation{
       .nodes = either(outer.count({"nodes", "-N"}), either(variable("SLURM_NNODES"), variable(kNodeCount))),
-      .per_node = either(outer.count({"gpus_per_node", "gres"}), either(variable("SLURM_GPUS_ON_NODE"), variable(kGpusOfNode))),
+      .per_node = either(outer.count({"gpus_per_node", "gres"}),
+                         either(variable("SLURM_GPUS_ON_NODE"), variable(kGpusOfNode))),
       .gpu_kind = text(kGpuKind),
       .gpu_hint = text(kGpuHint)};
   // A tool's own command starts the ranks, by these variables.
   if (inner == launcher.end() && Tool::is_run_by({launcher.begin(), launcher.end()})) {
-    allocation.per_node = either(variable("NPROC_PER_NODE"), either(devices_in(text("CUDA_VISIBLE_DEVICES")), allocation.per_node));
+    allocation.per_node = either(variable("NPROC_PER_NODE"),
+                                 either(devices_in(text("CUDA_VISIBLE_DEVICES")), allocation.per_node));
     allocation.nodes = either(variable("NNODES"), either(allocation.nodes, allocation.per_node > 0 ? 1 : 0));
     return allocation;
   }

@@ -18,8 +18,9 @@ bool means_off(std::string_view value) {
 }
 
 bool holds_a_word(std::string_view name, std::string_view words) {
-  return std::ranges::any_of(
-      split(words, ' '), [&](std::string_view word) { return !word.empty() && name.find(word) != std::string_view::npos; });
+  return std::ranges::any_of(split(words, ' '), [&](std::string_view word) {
+    return !word.empty() && name.find(word) != std::string_view::npos;
+  });
 }
 
 void report_unknowns(const Arguments::Entry& entry, bool matters, Remarks& remarks) {
@@ -58,7 +59,9 @@ void Arguments::add_words(std::span<const std::string> words, const Location& wh
     } else if (is_flag(word) || (last == nullptr && has_unknown(word) && without_unknowns(word).empty())) {
       stray_unknowns_.push_back({where, spelled_out(word), "may hold more flags; taken as empty"});
     } else if (word.starts_with("–") || word.starts_with("—") || word.starts_with("-–")) {
-      pasted_dashes_.push_back({where, printable(spelling), "starts with a typographic dash in place of --, so it is no flag, and the program will refuse it"});
+      pasted_dashes_.push_back({where, printable(spelling),
+                                "starts with a typographic dash in place of --, so it is no flag, and the "
+                                "program will refuse it"});
       last = nullptr;
     } else if (last != nullptr && word != "\\") {
       last->values.push_back(word);
@@ -121,7 +124,8 @@ std::optional<Node> Arguments::value(const std::string& name) {
   // Megatron-DeepSpeed prints some counts as lists of one.
   const std::string& text = entry->values.front();
   const bool is_boxed = text.starts_with('[') && text.ends_with(']') && name == "num_experts";
-  return Node::scalar(printable(entry->spelling), is_boxed ? text.substr(1, text.size() - 2) : text, entry->where);
+  return Node::scalar(printable(entry->spelling), is_boxed ? text.substr(1, text.size() - 2) : text,
+                      entry->where);
 }
 
 std::optional<int> Arguments::integer(const std::string& name, int min) {
@@ -156,7 +160,8 @@ bool Arguments::is_on(const std::string& name, bool otherwise) {
 void Arguments::explain(std::span<const Unmodelled> unmodelled, std::string_view harmless, Remarks& remarks) {
   for (auto& named : entries_) {
     Entry& entry = named.second;
-    const auto rule = std::ranges::find_if(unmodelled, [&](const Unmodelled& each) { return named.first.starts_with(each.prefix); });
+    const auto rule = std::ranges::find_if(
+        unmodelled, [&](const Unmodelled& each) { return named.first.starts_with(each.prefix); });
     entry.explained = rule != unmodelled.end() || holds_a_word(argument_name(entry.spelling), harmless);
     if (rule != unmodelled.end() && !entry.read && (entry.values.empty() || !means_off(entry.values.front())))
       remarks.unmodelled.push_back({entry.where, entry.spelling, std::string(rule->effect)});

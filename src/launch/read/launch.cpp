@@ -5,13 +5,13 @@
 #include "launch/export/recorded.hpp"
 #include "launch/megatron/megatron.hpp"
 #include "launch/torchtitan/torchtitan.hpp"
+#include "launch/trainer/trainer.hpp"
 #include "meshplan/calibrate/profile.hpp"
+#include "meshplan/core/arithmetic.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/launch/training_log.hpp"
 #include "meshplan/layout/validity.hpp"
-#include "launch/trainer/trainer.hpp"
-#include "meshplan/core/arithmetic.hpp"
 #include "names.hpp"
 #include "source.hpp"
 
@@ -88,8 +88,11 @@ class LaunchReader {
     const Node* nodes = input_.settings.find("nodes");
     if (gpus == nullptr && nodes == nullptr) return {};
     const Node* cluster = given("cluster");
-    const int node_size = descriptors_.cluster(cluster != nullptr ? *cluster : Node::scalar("cluster", "dgx-h100", {})).gpus_per_node;
-    const int count = gpus != nullptr ? gpus->as_int(1, kMaxGpus) : nodes->as_int(1, kMaxGpus / node_size) * node_size;
+    const int node_size =
+        descriptors_.cluster(cluster != nullptr ? *cluster : Node::scalar("cluster", "dgx-h100", {}))
+            .gpus_per_node;
+    const int count =
+        gpus != nullptr ? gpus->as_int(1, kMaxGpus) : nodes->as_int(1, kMaxGpus / node_size) * node_size;
     return {.processes = count, .nodes = ceil_div(count, node_size), .per_node = std::min(count, node_size)};
   }
 
@@ -129,7 +132,10 @@ class LaunchReader {
     if (reference == nullptr) {
       std::optional<Model> model = checkpoint ? model_of_checkpoint(*checkpoint, descriptors_) : std::nullopt;
       if (checkpoint && !model && !source_.arguments.has("num_layers")) {
-        checkpoint->fail(fmt::format("{} is neither built in nor a folder here; give its config.json, or a built-in model of its shape, with --model", in_quotes(checkpoint->text)));
+        checkpoint->fail(
+            fmt::format("{} is neither built in nor a folder here; give its config.json, or a built-in model "
+                        "of its shape, with --model",
+                        in_quotes(checkpoint->text)));
       }
       return model;
     }
@@ -178,8 +184,11 @@ class LaunchReader {
       if (asked.processes == 0) asked.processes = arguments.integer("num_processes").value_or(0);
       if (const std::optional<int> dp = arguments.integer("data_parallel_size")) {
         const auto degree = [&](const char* name) { return arguments.integer(name).value_or(1); };
-        asked.processes = checked_product(*dp, degree("context_parallel_size"),
-            checked_product(degree("tensor_model_parallel_size"), degree("pipeline_model_parallel_size"), 1, {input_.path}), {input_.path});
+        asked.processes =
+            checked_product(*dp, degree("context_parallel_size"),
+                            checked_product(degree("tensor_model_parallel_size"),
+                                            degree("pipeline_model_parallel_size"), 1, {input_.path}),
+                            {input_.path});
       }
       arguments.value("num_processes");
     }
@@ -238,8 +247,9 @@ class LaunchReader {
   Launch at_the_logs_batch(Node settings) {
     Launch launch = launch_from(settings);
     const bool has_log = !input_.log_path.empty();
-    const TrainingLog log = input_.log ? *input_.log :
-        read_training_log(has_log ? input_.log_text : input_.text, has_log ? input_.log_path : input_.path);
+    const TrainingLog log = input_.log ? *input_.log
+                                       : read_training_log(has_log ? input_.log_text : input_.text,
+                                                           has_log ? input_.log_path : input_.path);
     const int batch = log.reports.empty() ? 0 : log.reports.back().global_batch;
     const int scripted = launch.resolved.job.global_batch;
     const Layout& layout = launch.layout;
@@ -257,12 +267,14 @@ class LaunchReader {
     return launch_from(settings);
   }
 
-  // The kind of GPU that the log shows, or else that the scheduler is asked for, picks the cluster unless one is named.
+  // The kind of GPU that the log shows, or else that the scheduler is asked for, picks the cluster unless one
+  // is named.
   Node cluster_reference() {
     const Node* named = given("cluster");
     Node reference = named != nullptr ? *named : Node::scalar("cluster", "dgx-h100", {});
     const bool has_log = !input_.log_path.empty();
-    std::string kind = input_.log ? input_.log->gpu : read_training_log(has_log ? input_.log_text : input_.text, "").gpu;
+    std::string kind =
+        input_.log ? input_.log->gpu : read_training_log(has_log ? input_.log_text : input_.text, "").gpu;
     std::string found = cluster_of_gpu(kind, descriptors_.catalog());
     for (const std::string& words : {source_.allocation.gpu_kind, source_.allocation.gpu_hint}) {
       if (!found.empty()) break;
@@ -284,7 +296,8 @@ class LaunchReader {
 
   void note_what_the_code_decides(const Node& settings) {
     if (source_.framework >= Framework::kTrl && settings.find("seq_len") == nullptr)
-      reading_.remarks.unresolved.push_back({Location{input_.path}, "seq_len", "is not given; assumed as shown, unless --seq-len gives it"});
+      reading_.remarks.unresolved.push_back(
+          {Location{input_.path}, "seq_len", "is not given; assumed as shown, unless --seq-len gives it"});
     if (source_.framework != Framework::kDeepSpeed) return;
     std::vector<std::string> flags;
     for (const char* key : {"seq_len", "attention", "loss"}) {

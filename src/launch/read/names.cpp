@@ -14,8 +14,8 @@ namespace {
 bool keeps_the_shape(const std::string& part) {
   const bool is_date = part.size() == 4 && part.find_first_not_of("0123456789") == std::string::npos;
   return is_date || part.starts_with("v0.") ||
-         is_among(part, {"instruct", "base", "chat", "hf", "it", "pt", "sft", "thinking", "bnb", "4bit", "unsloth", "bf16",
-                         "fp8", "awq", "gptq", "int4", "nvfp4", "16e", "128e"});
+         is_among(part, {"instruct", "base", "chat", "hf", "it", "pt", "sft", "thinking", "bnb", "4bit",
+                         "unsloth", "bf16", "fp8", "awq", "gptq", "int4", "nvfp4", "16e", "128e"});
 }
 
 std::optional<Model> model_or_none(const Node& reference, DescriptorCache& descriptors) {
@@ -38,7 +38,8 @@ std::optional<Model> model_of_checkpoint(const Node& name, DescriptorCache& desc
     if (text.starts_with(maker)) text.erase(0, maker.size());
   }
   while (!text.empty() && !files().exists(text)) {
-    if (std::optional<Model> model = model_or_none(Node::scalar("model", text, {}), descriptors)) return model;
+    if (std::optional<Model> model = model_or_none(Node::scalar("model", text, {}), descriptors))
+      return model;
     const std::size_t last = text.find_last_of("-_");
     if (last == std::string::npos || !keeps_the_shape(text.substr(last + 1))) break;
     text.erase(last);

@@ -25,7 +25,9 @@ std::optional<Framework> framework_of_word(const std::string& word) {
   }
   if (word == "torchtitan.train" || word.ends_with("torchtitan/train.py") || word.ends_with("run_train.sh"))
     return Framework::kTorchtitan;
-  if (is_among(name, {"per_device_train_batch_size", "model_name_or_path", "use_fsdp", "use_deepspeed", "fsdp"})) return Framework::kTrl;
+  if (is_among(name,
+               {"per_device_train_batch_size", "model_name_or_path", "use_fsdp", "use_deepspeed", "fsdp"}))
+    return Framework::kTrl;
   return name == "deepspeed" || name == "deepspeed_config" ? std::optional(Framework::kDeepSpeed)
                                                            : std::nullopt;
 }
@@ -42,9 +44,14 @@ Candidate as_candidate(const ShellCommand& command) {
     if (const auto framework = framework_of_word(word)) ++signs[*framework];
   }
   // Megatron has none of the Trainer's flags, but scripts on the Trainer use some of Megatron's names.
-  if (std::ranges::count(command.words, "per_device_train_batch_size", argument_name) > 0) signs[Framework::kTrl] += signs[Framework::kMegatron];
-  const bool launches_config = std::ranges::any_of(command.words, [](const std::string& word) { return word.ends_with(".yaml") || word.ends_with(".yml"); }) &&
-      std::ranges::any_of(command.words, [](const std::string& word) { return word.ends_with(".py") || word == "launch"; });
+  if (std::ranges::count(command.words, "per_device_train_batch_size", argument_name) > 0)
+    signs[Framework::kTrl] += signs[Framework::kMegatron];
+  const bool launches_config =
+      std::ranges::any_of(
+          command.words,
+          [](const std::string& word) { return word.ends_with(".yaml") || word.ends_with(".yml"); }) &&
+      std::ranges::any_of(command.words,
+                          [](const std::string& word) { return word.ends_with(".py") || word == "launch"; });
   if (Tool::is_run_by(command.words)) signs[Framework::kTrl] += 2;
   if (launches_config && std::ranges::max(signs.values) == 0) signs[Framework::kTrl] = 1;
   const auto most = std::ranges::max_element(signs.values);
@@ -70,9 +77,9 @@ Candidate likeliest_launch(const ShellScript& script, const std::string& path, R
   }
   if (best.signs > 0 && !list.words.empty()) {
     const Location where{path, list.line};
-    remarks.traps.push_back(
-        {where, list.words.front(),
-         "starts a line of its own, so the launch does not get it or what follows: is a backslash missing on the line before, or has it a space after it?"});
+    remarks.traps.push_back({where, list.words.front(),
+                             "starts a line of its own, so the launch does not get it or what follows: is a "
+                             "backslash missing on the line before, or has it a space after it?"});
   }
   if (const Candidate listed = as_candidate(list); listed.signs > best.signs) return listed;
   if (best.signs > 0) return best;
@@ -208,8 +215,12 @@ LaunchSource find_in_script(const LaunchInput& input, const Allocation& told) {
   note_idle_variables(input, script, source.remarks);
   const Candidate launch = likeliest_launch(script, input.path, source.remarks);
   if (launch.signs == 0) {
-    throw InputError({input.path}, "holds no launch of Megatron, torchtitan, DeepSpeed or the Trainer: none of their flags reaches a command" +
-                                       (script.guesses.empty() ? "" : fmt::format(" ({} {})", script.guesses.back().subject, script.guesses.back().text)));
+    throw InputError({input.path},
+                     "holds no launch of Megatron, torchtitan, DeepSpeed or the Trainer: none of their flags "
+                     "reaches a command" +
+                         (script.guesses.empty() ? ""
+                                                 : fmt::format(" ({} {})", script.guesses.back().subject,
+                                                               script.guesses.back().text)));
   }
   if (!launch.command.environment.empty()) script.variables = launch.command.environment;
   const Words& words = launch.command.words;
@@ -223,8 +234,10 @@ LaunchSource find_in_script(const LaunchInput& input, const Allocation& told) {
     source.environment[name] = script_variable(script, name);
   if (source.framework == Framework::kTorchtitan) complete_torchtitan(script, words, where, source);
   complete_from_tool(script, launch.command, {words.begin(), first}, source);
-  if (!script.guesses.empty() && source.framework == Framework::kMegatron && !source.tool && input.log_path.empty()) {
-    source.remarks.unresolved.back().text += "; the arguments that start Megatron's log settle it, with --log";
+  if (!script.guesses.empty() && source.framework == Framework::kMegatron && !source.tool &&
+      input.log_path.empty()) {
+    source.remarks.unresolved.back().text +=
+        "; the arguments that start Megatron's log settle it, with --log";
   }
   return source;
 }
@@ -252,7 +265,8 @@ LaunchSource find_launch(const LaunchInput& input, const Allocation& told) {
   const std::string_view start = trimmed(input.text);
   if (start.empty()) throw InputError({input.path}, "is empty");
   const std::string ending = lower_case(std::filesystem::path(input.path).extension().string());
-  if (is_among(ending, {".json", ".yaml", ".yml"}) || (start.starts_with('{') && trimmed(start.substr(1)).starts_with('"'))) {
+  if (is_among(ending, {".json", ".yaml", ".yml"}) ||
+      (start.starts_with('{') && trimmed(start.substr(1)).starts_with('"'))) {
     source = read_config_file(input);
     if (source.framework == Framework::kMegatron) use_megatron_names(source.arguments);
     return source;
@@ -263,7 +277,9 @@ LaunchSource find_launch(const LaunchInput& input, const Allocation& told) {
     return source;
   }
   if (is_among(ending, {".py", ".ipynb"})) {
-    throw InputError({input.path}, "is Python, which is read only as a torchtitan config; diagnose the script that launches it, or give its settings to `plan estimate`");
+    throw InputError({input.path},
+                     "is Python, which is read only as a torchtitan config; diagnose the script that "
+                     "launches it, or give its settings to `plan estimate`");
   }
   if (input.path.ends_with(".toml") || looks_like_toml(input.text)) {
     source = {Framework::kTorchtitan, read_toml(input.text, input.path)};

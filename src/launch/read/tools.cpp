@@ -26,7 +26,8 @@ std::string key_matching(const Arguments& arguments, std::string_view pattern) {
   if (!pattern.starts_with("*.")) return arguments.has(std::string(pattern)) ? std::string(pattern) : "";
   std::string found;
   for (const auto& [name, entry] : arguments.entries()) {
-    if (name.ends_with(pattern.substr(1)) && (found.empty() || std::ranges::count(name, '.') < std::ranges::count(found, '.')))
+    if (name.ends_with(pattern.substr(1)) &&
+        (found.empty() || std::ranges::count(name, '.') < std::ranges::count(found, '.')))
       found = name;
   }
   return found;
@@ -35,7 +36,8 @@ std::string key_matching(const Arguments& arguments, std::string_view pattern) {
 bool runs(const Node& entry, const Words& command) {
   const std::string line = fmt::format(" {} ", fmt::join(command, " "));
   return std::ranges::any_of(items_under(entry, "command"), [&](const Node& words) {
-    return line.find(" " + words.text + " ") != std::string::npos || line.find("/" + words.text + " ") != std::string::npos;
+    return line.find(" " + words.text + " ") != std::string::npos ||
+           line.find("/" + words.text + " ") != std::string::npos;
   });
 }
 
@@ -45,24 +47,30 @@ void apply_key(const Node& rule, Arguments& arguments) {
   if (from.empty()) return;
   if (rule.text.find('=') == std::string::npos) return arguments.rename(from, rule.text);
   const Arguments::Entry given = arguments.entries().at(from);
-  const auto is_wanted = [&](const std::string& value) { return lower_case(value) == rule.key.substr(equals + 1); };
-  if (equals != std::string::npos ? std::ranges::none_of(given.values, is_wanted) : !arguments.is_on(from)) return;
+  const auto is_wanted = [&](const std::string& value) {
+    return lower_case(value) == rule.key.substr(equals + 1);
+  };
+  if (equals != std::string::npos ? std::ranges::none_of(given.values, is_wanted) : !arguments.is_on(from))
+    return;
   for (const std::string_view target : split(rule.text, ' ')) {
     const std::size_t at = target.find('=');
-    arguments.add(std::string(target.substr(0, at)), {given.spelling, {std::string(target.substr(at + 1))}, given.where});
+    arguments.add(std::string(target.substr(0, at)),
+                  {given.spelling, {std::string(target.substr(at + 1))}, given.where});
   }
 }
 
 void flatten_into(Arguments& arguments, const Node& node, const std::string& path) {
   if (node.kind == Node::Kind::kMap) {
-    for (const Node& child : node.children) flatten_into(arguments, child, (path.empty() ? "" : path + ".") + child.key);
+    for (const Node& child : node.children)
+      flatten_into(arguments, child, (path.empty() ? "" : path + ".") + child.key);
     return;
   }
   Words values;
   for (const Node& item : node.kind == Node::Kind::kList ? node.children : std::vector{node}) {
     // A Hydra interpolation is known only to Hydra.
     if (item.kind != Node::Kind::kNull && item.text != "auto")
-      values.push_back(item.text.find("${") != std::string::npos || item.text == "???" ? unknown(item.text) : item.text);
+      values.push_back(item.text.find("${") != std::string::npos || item.text == "???" ? unknown(item.text)
+                                                                                       : item.text);
   }
   if (!values.empty()) arguments.add(argument_name(path), {path, values, node.where});
 }
@@ -75,7 +83,8 @@ std::optional<Tool> Tool::of(const Words& command, const Arguments& arguments) {
   }
   for (const Node& entry : all_tools().children) {
     for (const Node& sign : items_under(entry, "signs")) {
-      if (std::ranges::none_of(split(sign.text, '+'), [&](std::string_view key) { return key_matching(arguments, key).empty(); }))
+      if (std::ranges::none_of(split(sign.text, '+'),
+                               [&](std::string_view key) { return key_matching(arguments, key).empty(); }))
         return Tool(entry);
     }
   }
@@ -88,7 +97,9 @@ bool Tool::is_run_by(const Words& command) {
   return std::ranges::any_of(all_tools().children, [&](const Node& entry) { return runs(entry, command); });
 }
 
-std::string Tool::text(std::string_view key) const { return entry_->find(key) != nullptr ? entry_->find(key)->text : ""; }
+std::string Tool::text(std::string_view key) const {
+  return entry_->find(key) != nullptr ? entry_->find(key)->text : "";
+}
 
 std::vector<const Node*> Tool::entries() const {
   const Node* shared = all_tools().find(text("vocabulary"));
@@ -102,14 +113,16 @@ void Tool::translate(Arguments& arguments) const {
   if (!text("drops_sections").empty()) {
     Words names;
     for (const auto& [name, entry] : arguments.entries()) names.push_back(name);
-    std::ranges::stable_sort(names, {}, [](const std::string& name) { return std::ranges::count(name, '.'); });
+    std::ranges::stable_sort(names, {},
+                             [](const std::string& name) { return std::ranges::count(name, '.'); });
     for (const std::string& name : names) {
       if (name.find('.') != std::string::npos) arguments.rename(name, name.substr(name.rfind('.') + 1));
     }
   }
   for (const Node& usual : items_under(*entry_, "defaults")) {
     const bool contradicted = usual.key == "bf16" && arguments.is_on("fp16");
-    if (!arguments.has(usual.key) && !contradicted) arguments.add(usual.key, {usual.key, {usual.text}, {}, false});
+    if (!arguments.has(usual.key) && !contradicted)
+      arguments.add(usual.key, {usual.key, {usual.text}, {}, false});
   }
 }
 

@@ -1,4 +1,5 @@
-// The training tools of hardware/tools.yaml, whose keys are put into the Trainer's vocabulary or into Megatron's.
+// The training tools of hardware/tools.yaml, whose keys are put into the Trainer's vocabulary or into
+// Megatron's.
 #pragma once
 
 #include "arguments.hpp"
@@ -31,7 +32,8 @@ class Tool {
   const Node* entry_;
 };
 
-// A document's values under their dotted keys. A list of values is one key's; "auto" and null count as absent.
+// A document's values under their dotted keys. A list of values is one key's; "auto" and null count as
+// absent.
 Arguments flattened(const Node& document);
 
 }  // namespace meshplan

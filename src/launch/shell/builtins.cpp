@@ -60,14 +60,16 @@ std::optional<Truth> run_builtin(const Words& words, ShellVariables& variables) 
   if (name.starts_with("((")) return calculate(name.substr(2, name.size() - 4), variables);
   if (is_among(name, {"true", "false", ":"})) return Truth{name != "false"};
   if (is_among(name, {"command", "which", "type", "hash", "grep"})) return Truth{false, true};
-  if (is_among(name, {"read", "mapfile", "readarray"}) || (name == "printf" && words.size() > 2 && words[1] == "-v")) {
+  if (is_among(name, {"read", "mapfile", "readarray"}) ||
+      (name == "printf" && words.size() > 2 && words[1] == "-v")) {
     for (const std::string& word : std::span(words).subspan(1, name == "printf" ? 2 : words.size() - 1)) {
       if (!word.empty() && name_length(word) == word.size()) variables.forget(word);
     }
     return Truth{false, true};
   }
   // An assignment to one element of an array.
-  if (const std::size_t length = name_length(name); length > 0 && name[length] == '[' && name.find('=') != std::string::npos) {
+  if (const std::size_t length = name_length(name);
+      length > 0 && name[length] == '[' && name.find('=') != std::string::npos) {
     variables.forget(name.substr(0, length));
     return Truth{};
   }

@@ -122,7 +122,8 @@ class ShellWalker {
   }
 
   std::map<std::string, Words> snapshot() {
-    for (const auto& [name, values] : state_.variables.all()) state_.steps += values.size() + (values.empty() ? 0 : values[0].size() / 256);
+    for (const auto& [name, values] : state_.variables.all())
+      state_.steps += values.size() + (values.empty() ? 0 : values[0].size() / 256);
     return state_.variables.all();
   }
 
@@ -225,7 +226,8 @@ class ShellWalker {
       const Truth test = list(live);
       const bool runs = live && test.holds == while_true;
       const bool goes_on = loop_body(runs);
-      if (live && (test.guessed || round == kMostRounds)) note_guess(start, runs ? "taken to run once" : "taken not to run");
+      if (live && (test.guessed || round == kMostRounds))
+        note_guess(start, runs ? "taken to run once" : "taken not to run");
       if (!runs || !goes_on || test.guessed || round == kMostRounds || state_.variables.changes() == changes)
         return {};
     }
@@ -289,8 +291,11 @@ class ShellWalker {
     bool in_brackets = false;  // of [[ ]], where && and || belong to the test
     while (!at_end() && (in_brackets || tokens_[at_].kind != ShellToken::Kind::kOperator)) {
       const ShellToken& token = tokens_[at_];
-      const bool declares = !command.words.empty() && is_among(command.words.front(), {"export", "declare", "typeset", "local", "readonly"});
-      if (live && declares && assigns && at_word() && !token.text.starts_with('-')) declare(command.words, token.text);
+      const bool declares =
+          !command.words.empty() &&
+          is_among(command.words.front(), {"export", "declare", "typeset", "local", "readonly"});
+      if (live && declares && assigns && at_word() && !token.text.starts_with('-'))
+        declare(command.words, token.text);
       if (assigns && at_word() && assignment_length(token.text) > 0) {
         if (live && !declares) state_.variables.save(before, token.text.substr(0, name_length(token.text)));
         assignment(live, declares && std::ranges::count(command.words, "-i") > 0);
@@ -301,8 +306,10 @@ class ShellWalker {
       for (const auto& [name, values] : before) state_.variables.save(for_command, name);
       state_.variables.restore(std::exchange(before, {}));
       in_brackets = token.is_word("[[") || (in_brackets && !token.is_word("]]") && token.text != "\n");
-      assigns = assigns && (declares || is_among(token.text, {"export", "declare", "typeset", "local", "readonly", "env"}) ||
-                            (!command.words.empty() && token.text.starts_with('-')));
+      assigns =
+          assigns &&
+          (declares || is_among(token.text, {"export", "declare", "typeset", "local", "readonly", "env"}) ||
+           (!command.words.empty() && token.text.starts_with('-')));
       if (!live) continue;
       if (token.kind == ShellToken::Kind::kHereDocument) {
         const std::string body = token.literal ? token.text : state_.variables.document(token.text);
@@ -317,7 +324,8 @@ class ShellWalker {
     }
     if (command.words.empty()) return {};
     const std::set<std::string> exported = for_command.empty() ? std::set<std::string>() : state_.exported;
-    for (const auto& [name, values] : for_command) state_.variables.save(before, *state_.exported.insert(name).first);
+    for (const auto& [name, values] : for_command)
+      state_.variables.save(before, *state_.exported.insert(name).first);
     state_.variables.restore(for_command);
     const Truth truth = perform(command);
     state_.variables.restore(before);
@@ -328,7 +336,8 @@ class ShellWalker {
   void declare(const Words& command, const std::string& word) {
     const std::string name = word.substr(0, name_length(word));
     if (command.front() == "export" || std::ranges::count(command, "-x") > 0) state_.exported.insert(name);
-    const bool is_local = !is_among(command.front(), {"export", "readonly"}) && std::ranges::count(command, "-g") == 0;
+    const bool is_local =
+        !is_among(command.front(), {"export", "readonly"}) && std::ranges::count(command, "-g") == 0;
     if (!is_local || state_.locals.empty() || state_.locals.back().contains(name)) return;
     state_.variables.save(state_.locals.back(), name);
     if (word == name) state_.variables.erase(name);
@@ -362,24 +371,27 @@ class ShellWalker {
     ShellWalker(state_, tokens).walk();
   }
 
-  // An unknown start of a path is as a rule the script's own folder. Only a file near the script is read: the others
-  // set up an environment, not a job.
+  // An unknown start of a path is as a rule the script's own folder. Only a file near the script is read: the
+  // others set up an environment, not a job.
   [[nodiscard]] std::optional<std::string> file_nearby(const std::string& word) const {
     const std::filesystem::path named(without_unknowns(word));
     if (named.is_absolute() && !has_unknown(word)) return std::nullopt;
     for (const std::filesystem::path& part : {named.relative_path(), named.filename()}) {
-      if (const std::string path = relative_to(state_.source, part.string()); files().is_file(path)) return path;
+      if (const std::string path = relative_to(state_.source, part.string()); files().is_file(path))
+        return path;
     }
     return std::nullopt;
   }
 
   void include(const ShellCommand& command) {
-    if (const std::optional<std::string> path = file_nearby(command.words[1])) return walk_file(*path, command.line);
+    if (const std::optional<std::string> path = file_nearby(command.words[1]))
+      return walk_file(*path, command.line);
     if (!sets_up_software(command.words[1])) note_missing(command.words[1], command.line);
   }
 
   void note_missing(const std::string& word, int line) {
-    state_.script.guesses.push_back({Location{state_.source, line}, spelled_out(word), "is not beside the script, so what it sets is not seen"});
+    state_.script.guesses.push_back({Location{state_.source, line}, spelled_out(word),
+                                     "is not beside the script, so what it sets is not seen"});
   }
 
   Truth perform(const ShellCommand& command) {
@@ -393,7 +405,8 @@ class ShellWalker {
       if (state_.loops > 0) state_.leaving = name;
     } else if (name == "return") {
       if (!state_.locals.empty()) state_.leaving = name;
-    } else if (name == "set" && words.size() > 1 && words[1].find('a') != std::string::npos && words[1].size() < 6) {
+    } else if (name == "set" && words.size() > 1 && words[1].find('a') != std::string::npos &&
+               words[1].size() < 6) {
       state_.exports_all = words[1].starts_with('-');
     } else if (is_among(name, {"source", "."}) && words.size() > 1) {
       include(command);
@@ -410,7 +423,8 @@ class ShellWalker {
     return {};
   }
 
-  // The commands of an inner script are recorded behind the words of its launcher. It sees exported variables alone.
+  // The commands of an inner script are recorded behind the words of its launcher. It sees exported variables
+  // alone.
   void record(const ShellCommand& command) {
     std::vector<ShellCommand>& commands = state_.script.commands;
     std::optional<InnerScript> inner = inner_script(command);
@@ -421,7 +435,9 @@ class ShellWalker {
     if (!inner) {
       if (named != words.end() && !sets_up_software(*named)) note_missing(*named, command.line);
       commands.push_back(command);
-      if (std::ranges::none_of(words, [](const std::string& word) { return word.starts_with("--") || word.ends_with("ml"); })) return;
+      if (std::ranges::none_of(
+              words, [](const std::string& word) { return word.starts_with("--") || word.ends_with("ml"); }))
+        return;
       commands.back().environment = snapshot();
       ++state_.launches;
       return;

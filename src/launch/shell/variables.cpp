@@ -19,7 +19,8 @@ constexpr char kUnknownEnd = '\x02';
 constexpr char kUnknownSpace = '\x03';  // keeps an unknown in one word
 constexpr std::size_t kLongestMatched = 256;
 constexpr std::size_t kLongestValue = std::size_t{1} << 20;
-constexpr std::size_t kMostBytesExpanded = std::size_t{256} << 20;  // appending copies the whole value each time
+constexpr std::size_t kMostBytesExpanded = std::size_t{256}
+                                           << 20;  // appending copies the whole value each time
 
 std::string joined_words(const Words& words) { return fmt::format("{}", fmt::join(words, " ")); }
 
@@ -148,7 +149,8 @@ void ShellVariables::charge(const Words& values) {
   std::size_t bytes = 0;
   for (const std::string& value : values) bytes += value.size() + 16 * sizeof(std::string);
   bytes_expanded_ += bytes;
-  if (bytes > 8 * kLongestValue || bytes_expanded_ > kMostBytesExpanded) throw InputError({source_}, "its variables grow without bound");
+  if (bytes > 8 * kLongestValue || bytes_expanded_ > kMostBytesExpanded)
+    throw InputError({source_}, "its variables grow without bound");
 }
 
 Words ShellVariables::split_words(const std::string& text) {
@@ -160,8 +162,9 @@ Words ShellVariables::split_words(const std::string& text) {
 Words ShellVariables::words_of(std::string_view raw) {
   // A brace expansion, as {1..4} or {a,b}, is not followed.
   const std::size_t brace = raw.find('{');
-  if (brace != std::string_view::npos && raw.find_first_of("$'\"`\\") == std::string_view::npos && !raw.starts_with("--") &&
-      raw.find('}', brace) != std::string_view::npos && raw.find_first_of(",.", brace) < raw.find('}', brace))
+  if (brace != std::string_view::npos && raw.find_first_of("$'\"`\\") == std::string_view::npos &&
+      !raw.starts_with("--") && raw.find('}', brace) != std::string_view::npos &&
+      raw.find_first_of(",.", brace) < raw.find('}', brace))
     return {unknown(raw)};
   Splitter out(true);
   expand(raw, false, out);
@@ -185,7 +188,8 @@ Integer ShellVariables::arithmetic(std::string_view raw) {
   // An assignment inside a sum is not followed, and neither is a number in another base.
   const bool steps = text.find("++") != std::string::npos || text.find("--") != std::string::npos;
   bool is_followed = !steps;
-  for (std::size_t at = 0; at < text.size(); at += std::max<std::size_t>(1, name_length(std::string_view(text).substr(at)))) {
+  for (std::size_t at = 0; at < text.size();
+       at += std::max<std::size_t>(1, name_length(std::string_view(text).substr(at)))) {
     const std::string name = text.substr(at, name_length(std::string_view(text).substr(at)));
     if (name.empty()) continue;
     const std::size_t sign = text.find_first_not_of(" +-*/%", at + name.size());
@@ -305,7 +309,8 @@ Words ShellVariables::parameter(std::string_view inside) {
 
   const bool colon = rest.starts_with(':');
   const char sign = rest.size() > (colon ? 1U : 0U) ? rest[colon ? 1 : 0] : '?';
-  // Whether a value that is not followed is empty cannot be told; one from the environment is taken to be unset.
+  // Whether a value that is not followed is empty cannot be told; one from the environment is taken to be
+  // unset.
   if (is_set && forgotten_.contains(name) && has_unknown(text)) return not_known;
   const bool has_value = is_set && !(colon && without_unknowns(text).empty());
   if (sign == '?') return is_set ? values : not_known;
@@ -330,10 +335,12 @@ std::string ShellVariables::output_of(std::string_view command) {
   }
   const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
   const bool counts = has("wc -l") || has("grep -c");
-  const char* asked = (counts && has("nvidia-smi")) || has("device_count()")                        ? kGpusOfNode
-                      : counts && (has("scontrol show hostname") || (has("NODEFILE") && (has("uniq") || has("sort -u")))) ? kNodeCount
-                      : counts && has("NODEFILE")                                                    ? kNodeFileLines
-                                                                                                     : "";
+  const char* asked =
+      (counts && has("nvidia-smi")) || has("device_count()") ? kGpusOfNode
+      : counts && (has("scontrol show hostname") || (has("NODEFILE") && (has("uniq") || has("sort -u"))))
+          ? kNodeCount
+      : counts && has("NODEFILE") ? kNodeFileLines
+                                  : "";
   if (const Words* count = find(asked)) return count->front();
   const std::size_t pipe = line.find('|');
   const bool echoes = line.starts_with("echo ") && !line.starts_with("echo -") && !has(";") && !has("&&");

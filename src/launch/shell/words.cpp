@@ -42,10 +42,15 @@ std::optional<InnerScript> inner_script(const ShellCommand& command) {
 
 // torchtitan's own script is known by its flags and variables.
 Words::const_iterator script_among(const Words& words) {
-  if (is_among(words.front(), {"cp", "mv", "rm", "cat", "chmod", "ln", "scp", "rsync", "ls", "sed", "wget", "curl"})) return words.end();
-  for (auto word = words.begin(); word != words.end() && !word->ends_with(".py") && !word->ends_with("run_train.sh"); ++word) {
+  if (is_among(words.front(),
+               {"cp", "mv", "rm", "cat", "chmod", "ln", "scp", "rsync", "ls", "sed", "wget", "curl"}))
+    return words.end();
+  for (auto word = words.begin();
+       word != words.end() && !word->ends_with(".py") && !word->ends_with("run_train.sh"); ++word) {
     const auto ends = [&](const char* ending) { return word->ends_with(ending); };
-    if (!word->starts_with('-') && std::ranges::any_of(std::array{".sh", ".bash", ".sbatch", ".slurm", ".pbs"}, ends)) return word;
+    if (!word->starts_with('-') &&
+        std::ranges::any_of(std::array{".sh", ".bash", ".sbatch", ".slurm", ".pbs"}, ends))
+      return word;
   }
   return words.end();
 }

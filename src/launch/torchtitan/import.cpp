@@ -274,7 +274,8 @@ class TorchtitanReader {
     reading_.set("compile", false);
     reading_.remarks.traps.push_back(
         {flag.where, "torch.compile",
-         fmt::format("is off for the model, so its layers are slower and keep more; turn it on with {}", reading_.compile_flag)});
+         fmt::format("is off for the model, so its layers are slower and keep more; turn it on with {}",
+                     reading_.compile_flag)});
     if (arguments_.is_on("compile.enable_async_tensor_parallel"))
       reading_.refusal = "async TP needs " + reading_.compile_flag;
   }

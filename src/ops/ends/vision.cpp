@@ -15,8 +15,8 @@ struct Tiles {
 
 Tiles tiles_of(const VisionTower& tower, int image_size) {
   const std::int64_t along = tower.tiles ? ceil_div(image_size, tower.image_size) : 1;
-  const std::int64_t side =
-      std::int64_t{tower.merge} * ceil_div(tower.tiles ? tower.image_size : image_size, tower.patch * tower.merge);
+  const std::int64_t side = std::int64_t{tower.merge} *
+                            ceil_div(tower.tiles ? tower.image_size : image_size, tower.patch * tower.merge);
   return {along * along, side * side};
 }
 
@@ -55,7 +55,8 @@ void add_tower_layers(BlockBuilder& block, Tiles tiles) {
                                                                   .qk_dim = head_dim,
                                                                   .v_dim = head_dim,
                                                                   .causal = false}});
-  core.kept.for_input = block.tensor(rows, width + (kernel == AttentionKernel::kUnfused ? heads * tiles.patches : 0));
+  core.kept.for_input =
+      block.tensor(rows, width + (kernel == AttentionKernel::kUnfused ? heads * tiles.patches : 0));
   core.launches.modules = 3;  // with the rotary embedding
   project("vision output projection", width, tower.hidden, Split::kRows);
   add_norm();
@@ -79,7 +80,8 @@ std::int64_t image_tokens(const VisionTower& tower, int image_size) {
   return tiles.count * tiles.patches / (std::int64_t{tower.merge} * tower.merge);
 }
 
-// TP splits the tower's layers; every CP rank runs all of it. The projector is trained even if the tower is not.
+// TP splits the tower's layers; every CP rank runs all of it. The projector is trained even if the tower is
+// not.
 void add_vision_tower(BlockBuilder& block) {
   const VisionTower& tower = block.model.vision;
   const TrainingData& data = block.job.data;
@@ -89,8 +91,11 @@ void add_vision_tower(BlockBuilder& block) {
 
   const std::size_t first = block.operations.size();
   const auto patches = static_cast<double>(tiles.count * tiles.patches);
-  Operation& embedding = block.linear(
-      {.name = "patch embedding", .tokens = patches, .in = tower.patch_inputs, .out = tower.hidden, .matrix = false});
+  Operation& embedding = block.linear({.name = "patch embedding",
+                                       .tokens = patches,
+                                       .in = tower.patch_inputs,
+                                       .out = tower.hidden,
+                                       .matrix = false});
   embedding.weights.other += static_cast<double>(tower.other_parameters);
   embedding.kept.for_weight = block.tensor(patches, tower.patch_inputs);
   add_tower_layers(block, tiles);

@@ -1,5 +1,5 @@
-// A vision tower and its projector. They run on the first pipeline stage, before the embedding, and an image's
-// tokens take the place of text tokens in the sequence.
+// A vision tower and its projector. They run on the first pipeline stage, before the embedding, and an
+// image's tokens take the place of text tokens in the sequence.
 #pragma once
 
 #include "ops/builder.hpp"

@@ -36,8 +36,8 @@ void add_router(BlockBuilder& block) {
   routing.launches = {.modules = 0, .routers = 1};
 }
 
-// Copies tokens into expert order, or sums them back. Fused experts leave that to the dispatcher's own kernel,
-// which needs no index or padding kernels around it.
+// Copies tokens into expert order, or sums them back. Fused experts leave that to the dispatcher's own
+// kernel, which needs no index or padding kernels around it.
 Operation& add_permutation(BlockBuilder& block, std::string_view name, Bytes moved) {
   Operation& operation = block.add(
       name, MemoryPass{moved, moved,
@@ -46,31 +46,35 @@ Operation& add_permutation(BlockBuilder& block, std::string_view name, Bytes mov
   return operation;
 }
 
-// The busiest rank's tokens over the mean. Under natural routing the experts' loads deviate from their mean by
-// `routing_spread` of it. A rank sums experts / ep of them, and the largest of ep such sums lies sqrt(2 ln ep)
-// deviations up.
+// The busiest rank's tokens over the mean. Under natural routing the experts' loads deviate from their mean
+// by `routing_spread` of it. A rank sums experts / ep of them, and the largest of ep such sums lies sqrt(2 ln
+// ep) deviations up.
 double busiest_share(const BlockBuilder& block) {
   const double ep = block.layout.ep;
   if (block.job.routing == Routing::kBalanced) return std::min(block.job.expert_imbalance, ep);
-  return std::min(ep, 1 + block.runtime.routing_spread * std::sqrt(2 * std::log(ep) * ep / block.model.experts));
+  return std::min(ep,
+                  1 + block.runtime.routing_spread * std::sqrt(2 * std::log(ep) * ep / block.model.experts));
 }
 
-// Megatron's TEGroupedMLP (moe/experts.py) copies the tokens to pad each expert's to a quantised GEMM's multiple,
-// and back. It adds the output's bias times the router's weight in FP32, by four operators an expert.
+// Megatron's TEGroupedMLP (moe/experts.py) copies the tokens to pad each expert's to a quantised GEMM's
+// multiple, and back. It adds the output's bias times the router's weight in FP32, by four operators an
+// expert.
 void add_grouped_linear_passes(BlockBuilder& block, double rows, int width) {
   const Bytes size = block.tensor(rows, width);
   if (is_quantised(block.job.precision))
-    block.add("pad and unpad", MemoryPass{4 * size, 4 * size, MemoryPass::Class::kCopy, 2}).launches.modules = 2;
+    block.add("pad and unpad", MemoryPass{4 * size, 4 * size, MemoryPass::Class::kCopy, 2}).launches.modules =
+        2;
   if (!block.model.mlp_bias) return;
   block.add("expert bias", MemoryPass{14 * size, 20 * size, MemoryPass::Class::kCopy, 4});
-  // Its one gated activation for experts with biases first clamps both halves and joins them again, outside the
-  // fused kernel (fused_bias_geglu.py). The gradient of each clamp builds masks and selects by them.
+  // Its one gated activation for experts with biases first clamps both halves and joins them again, outside
+  // the fused kernel (fused_bias_geglu.py). The gradient of each clamp builds masks and selects by them.
   const Bytes halves = block.tensor(rows, 2 * ceil_div(block.model.expert_ffn, block.layout.etp));
-  if (block.model.gated) block.add("clamp", MemoryPass{4 * halves, 8 * halves, MemoryPass::Class::kElementwise, 3});
+  if (block.model.gated)
+    block.add("clamp", MemoryPass{4 * halves, 8 * halves, MemoryPass::Class::kElementwise, 3});
 }
 
-// The first GEMM's epilogue applies the activation and quantises it, and that of the second one's gradient does
-// the reverse (Transformer Engine's fused grouped MLP). One launch serves all experts.
+// The first GEMM's epilogue applies the activation and quantises it, and that of the second one's gradient
+// does the reverse (Transformer Engine's fused grouped MLP). One launch serves all experts.
 void fuse_experts(BlockBuilder& block, std::size_t first) {
   bool activated = false;
   for (Operation& operation : std::span(block.operations).subspan(first)) {
@@ -97,10 +101,13 @@ void add_routed_experts(BlockBuilder& block, int width) {
   // An all-to-all delivers tokens by sender, so a rank with several experts sorts them once more. DeepEP
   // delivers a token once to a rank, however many of its experts want it.
   const bool sorts = all_to_all && experts > 1 && layout.ep * layout.etp > 1;
-  const double delivered = block.own_tokens * imbalance * layout.ep * (1 - std::pow(1 - 1.0 / layout.ep, model.top_k));
+  const double delivered =
+      block.own_tokens * imbalance * layout.ep * (1 - std::pow(1 - 1.0 / layout.ep, model.top_k));
   const ExpertExchange exchange{block.own_tokens * imbalance, block.tensor(1, width)};
   const Bytes shared_over_etp = block.tensor(received, width);
-  const auto permute = [&](std::string_view name, double rows) { add_permutation(block, name, block.tensor(rows, width)); };
+  const auto permute = [&](std::string_view name, double rows) {
+    add_permutation(block, name, block.tensor(rows, width));
+  };
 
   if (all_to_all) permute("permute", block.own_tokens + sent);
   block.add("dispatch", ExpertExchange{exchange.tokens, exchange.token_size, !block.job.fused_experts});
@@ -140,26 +147,30 @@ void add_routed_experts(BlockBuilder& block, int width) {
   }
 }
 
-// Latent experts (Nemotron 3) work on a narrower projection of the tokens, which is also all that travels. Gemma 4
-// normalises the router's and the experts' inputs and both outputs, and scales each expert.
+// Latent experts (Nemotron 3) work on a narrower projection of the tokens, which is also all that travels.
+// Gemma 4 normalises the router's and the experts' inputs and both outputs, and scales each expert.
 void add_experts(BlockBuilder& block, const Sublayer& own) {
   const Model& model = block.model;
   const int latent = own.size("latent", 0);
   const auto project = [&](std::string_view name, int in, int out) -> Operation& {
-    return block.linear({.name = name, .tokens = block.own_tokens, .in = in, .out = out, .bias = model.mlp_bias});
+    return block.linear(
+        {.name = name, .tokens = block.own_tokens, .in = in, .out = out, .bias = model.mlp_bias});
   };
   const std::size_t first = block.operations.size();
   add_router(block);
   if (own.size("own_norms", 0) != 0) {
     block.operations.back().weights.other = model.experts;
-    for (int i = 0; i < kOwnNorms; ++i) block.norm("expert norm", model.hidden).kept = {.for_input = block.hidden_states()};
+    for (int i = 0; i < kOwnNorms; ++i)
+      block.norm("expert norm", model.hidden).kept = {.for_input = block.hidden_states()};
   }
   if (const int shared = own.size("shared_ffn", model.shared_expert_ffn); shared > 0) add_mlp(block, shared);
   if (latent > 0) project("latent down projection", model.hidden, latent);
   const std::size_t first_routed = block.operations.size();
   add_routed_experts(block, latent > 0 ? latent : model.hidden);
   for (Operation& operation : std::span(block.operations).subspan(first_routed)) operation.routed = true;
-  if (latent > 0) project("latent up projection", latent, model.hidden).kept.for_weight = block.linear_input(block.own_tokens, latent);
+  if (latent > 0)
+    project("latent up projection", latent, model.hidden).kept.for_weight =
+        block.linear_input(block.own_tokens, latent);
   for (Operation& operation : std::span(block.operations).subspan(first)) operation.in_expert_block = true;
 }
 
@@ -169,7 +180,9 @@ ParameterCount expert_parameters(const Model& model, const Sublayer& own) {
   std::int64_t others = linear_weights(model.hidden, model.experts, model.mlp_bias) +
                         mlp_weights(model, model.hidden, own.size("shared_ffn", model.shared_expert_ffn)) +
                         (model.shared_expert_gate ? model.hidden : 0);
-  if (latent > 0) others += linear_weights(model.hidden, latent, model.mlp_bias) + linear_weights(latent, model.hidden, model.mlp_bias);
+  if (latent > 0)
+    others += linear_weights(model.hidden, latent, model.mlp_bias) +
+              linear_weights(latent, model.hidden, model.mlp_bias);
   if (own.size("own_norms", 0) != 0) others += kOwnNorms * norm_weights(model, model.hidden) + model.experts;
   return {.all = others + model.experts * each, .idle = (model.experts - model.top_k) * each};
 }
@@ -183,11 +196,12 @@ bool experts_divide(const Model& model, const Sublayer& /*own*/, const Layout& l
 
 }  // namespace
 
-extern const SublayerKind kExperts{.name = "experts",
- .keys = {{"latent", 0, kMaxHidden}, {"shared_ffn", 0, kMaxFfn}, {"own_norms", 0, 1}},
-                                   .parameters = expert_parameters,
-                                   .divides = experts_divide,
-                                   .add_operations = add_experts,
-                                   .has_experts = true};
+extern const SublayerKind kExperts{
+    .name = "experts",
+    .keys = {{"latent", 0, kMaxHidden}, {"shared_ffn", 0, kMaxFfn}, {"own_norms", 0, 1}},
+    .parameters = expert_parameters,
+    .divides = experts_divide,
+    .add_operations = add_experts,
+    .has_experts = true};
 
 }  // namespace meshplan::ops

@@ -11,7 +11,8 @@ namespace meshplan::ops {
 
 std::int64_t mlp_weights(const Model& model, std::int64_t in, std::int64_t width) {
   if (width == 0) return 0;
-  return (model.gated ? 2 : 1) * linear_weights(in, width, model.mlp_bias) + linear_weights(width, in, model.mlp_bias);
+  return (model.gated ? 2 : 1) * linear_weights(in, width, model.mlp_bias) +
+         linear_weights(width, in, model.mlp_bias);
 }
 
 void add_feed_forward(BlockBuilder& block, Linear up) {
@@ -53,7 +54,7 @@ void add_mlp(BlockBuilder& block, int width) {
   add_feed_forward(block, {.name = "up projection",
                            .tokens = block.tokens,
                            .in = block.model.hidden,
-.out = ceil_div(width, block.layout.tp),
+                           .out = ceil_div(width, block.layout.tp),
                            .split = Split::kColumns});
 }
 

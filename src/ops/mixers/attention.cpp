@@ -10,9 +10,12 @@ namespace meshplan::ops {
 namespace {
 
 Heads attention_heads(const Model& model, const Sublayer& own) {
-  return {own.size("heads", model.heads), own.size("kv_heads", model.kv_heads),
+  return {own.size("heads", model.heads),
+          own.size("kv_heads", model.kv_heads),
           own.size("head_dim", model.head_dim),
-          own.size("v_head_dim", own.size("head_dim", model.v_head_dim)), own.size("window", 0), own.size("output_gate", 0) != 0};
+          own.size("v_head_dim", own.size("head_dim", model.v_head_dim)),
+          own.size("window", 0),
+          own.size("output_gate", 0) != 0};
 }
 
 // The widths that a layer projects.
@@ -71,8 +74,8 @@ void add_attention(BlockBuilder& block, const Sublayer& own) {
   }
   if (k > 0 && all.key_value < block.layout.tp) {
     const Bytes gathered = block.tensor(block.tokens, (q + k + v) * block.layout.tp);
-    block.add("gather QKV", Exchange{Collective::kAllGather, tp_group(block.layout), gathered}).kept.for_input =
-        block.tensor(block.tokens, heads.k() + heads.v() - k - v);
+    block.add("gather QKV", Exchange{Collective::kAllGather, tp_group(block.layout), gathered})
+        .kept.for_input = block.tensor(block.tokens, heads.k() + heads.v() - k - v);
   }
   const Bytes queries_and_keys = block.tensor(block.tokens, heads.q() + (k > 0 ? heads.k() : 0));
   if (model.qk_norm != QkNorm::kNone) {
@@ -99,7 +102,11 @@ extern const SublayerKind kAttention{
              {"kv_heads", 1, kMaxHeads},
              {"head_dim", 1, kMaxHeadDim},
              {"v_head_dim", 1, kMaxHeadDim},
-             {"window", 0, kMaxSeqLen}, {"output_gate", 0, 1}, {"sinks", 0, 1}, {"keys_as_values", 0, 1}, {kReusesKey, 0, 1}},
+             {"window", 0, kMaxSeqLen},
+             {"output_gate", 0, 1},
+             {"sinks", 0, 1},
+             {"keys_as_values", 0, 1},
+             {kReusesKey, 0, 1}},
     .parameters = attention_parameters,
     .divides = [](const Model& model, const Sublayer& own, const Layout& layout,
                   std::string* why) { return heads_divide(attention_heads(model, own), layout, why); },

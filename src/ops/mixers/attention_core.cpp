@@ -178,7 +178,8 @@ void add_attention_core(BlockBuilder& block, const Heads& own) {
 
   if (own.gated) {
     const Bytes size = block.tensor(block.tokens, own.out());
-    block.pass("output gate", 3 * size, 5 * size).kept.for_weight = block.linear_input(block.tokens, own.out());
+    block.pass("output gate", 3 * size, 5 * size).kept.for_weight =
+        block.linear_input(block.tokens, own.out());
     add_output_projection(block, own.out());
   } else if (is_quantised(block.job.precision)) {
     // Attention needs its output unquantised, so the projection's cast of it is a second copy.

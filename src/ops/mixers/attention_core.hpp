@@ -14,7 +14,7 @@ struct Heads {
   int key_value = 0;
   int qk_dim = 0;
   int v_dim = 0;
-  int window = 0;  // 0: none
+  int window = 0;      // 0: none
   bool gated = false;  // a sigmoid of a second projection, as wide as the queries', scales the output
 
   // The width of a token's query, key, value and output over them.

@@ -97,7 +97,8 @@ void add_compressed_attention(BlockBuilder& block, const Sublayer& own) {
                                     : mean_keys(block.batch, layer.compression);
   }
   add_selected_attention(block, layer.heads, keys);
-  block.pass("undo the rotation", 2 * queries, 2 * queries).kept.for_weight = block.linear_input(block.tokens, heads.out());
+  block.pass("undo the rotation", 2 * queries, 2 * queries).kept.for_weight =
+      block.linear_input(block.tokens, heads.out());
 
   // One GEMM a group: together they have the weights and the FLOPs of this one.
   const std::int64_t narrowed = std::int64_t{layer.output_groups} / block.layout.tp * layer.output_rank;
@@ -115,7 +116,8 @@ bool compressed_divides(const Model& model, const Sublayer& own, const Layout& l
       (indexer.heads == 0 || indexer.head_dim == 0 || indexer.top_k == 0 || layer.compression == 0))
     return refuse(why, "an indexer needs index_heads, index_head_dim, index_top_k and compression");
   if (model.heads % layer.output_groups != 0)
-    return refuse(why, "{} output groups do not divide the {} attention heads", layer.output_groups, model.heads);
+    return refuse(why, "{} output groups do not divide the {} attention heads", layer.output_groups,
+                  model.heads);
   if (layer.output_groups % layout.tp != 0)
     return refuse(why, "tp {} does not divide attention's {} output groups", layout.tp, layer.output_groups);
   return selection_divides(layout, why);

@@ -38,7 +38,8 @@ struct DeltaNet {
 
 ParameterCount delta_net_parameters(const Model& model, const Sublayer& own) {
   const DeltaNet net(own, 1);
-  return {model.hidden * (net.projected() + net.values()) + net.convolved() * net.taps + 2 * net.heads + net.value_dim};
+  return {model.hidden * (net.projected() + net.values()) + net.convolved() * net.taps + 2 * net.heads +
+          net.value_dim};
 }
 
 // Five kernels build and invert each chunk's triangular matrix, apply it to the keys and values, pass the
@@ -66,10 +67,12 @@ void add_delta_net(BlockBuilder& block, const Sublayer& own) {
   // Queries and keys are normalised and repeated for each value head; the values and the gate are copied out.
   const Bytes moved =
       5 * queries_and_keys + block.tensor(block.tokens, 2 * net.heads * net.key_dim) + 4 * values;
-  Operation& prepare = block.add("normalise and repeat keys", MemoryPass{moved, 1.5 * moved, MemoryPass::Class::kCopy, 4});
+  Operation& prepare =
+      block.add("normalise and repeat keys", MemoryPass{moved, 1.5 * moved, MemoryPass::Class::kCopy, 4});
   prepare.kept.for_input = queries_and_keys;
   prepare.launches.modules = 4;
-  add_scan(block, "delta rule", delta_rule_scan(block, net)).weights.other = static_cast<double>(2 * net.heads);
+  add_scan(block, "delta rule", delta_rule_scan(block, net)).weights.other =
+      static_cast<double>(2 * net.heads);
 
   Operation& norm = block.add("gated norm", MemoryPass{5 * values, 8 * values, MemoryPass::Class::kCopy, 2});
   norm.weights.other = static_cast<double>(net.value_dim);
@@ -87,7 +90,8 @@ void add_delta_net(BlockBuilder& block, const Sublayer& own) {
 bool delta_net_divides(const Model& /*model*/, const Sublayer& own, const Layout& layout, std::string* why) {
   const int keys = own.size("key_heads", 0);
   const int values = own.size("value_heads", 0);
-  if (values % keys != 0) return refuse(why, "{} key heads do not divide DeltaNet's {} value heads", keys, values);
+  if (values % keys != 0)
+    return refuse(why, "{} key heads do not divide DeltaNet's {} value heads", keys, values);
   return keys % (std::int64_t{layout.tp} * layout.cp) == 0 ||
          refuse(why, "tp {} x cp {} does not divide DeltaNet's {} key heads", layout.tp, layout.cp, keys);
 }

@@ -25,7 +25,8 @@ ParameterCount latent_attention_parameters(const Model& model, const Sublayer& o
       query + linear_weights(model.hidden, model.kv_lora_rank + model.qk_rope_dim, model.qkv_bias) +
       model.kv_lora_rank +
       linear_weights(model.kv_lora_rank, std::int64_t{heads.query} * model.qk_nope_dim + heads.v(), false) +
-      linear_weights(heads.out(), model.hidden, model.output_bias) + (model.attention_sinks ? heads.query : 0)};
+      linear_weights(heads.out(), model.hidden, model.output_bias) +
+      (model.attention_sinks ? heads.query : 0)};
 }
 
 // Where the expansion of the keys and values is `absorbed`, the same weights and FLOPs carry the queries into
@@ -99,7 +100,8 @@ void add_sparse_attention(BlockBuilder& block, const Sublayer& own) {
   }
   add_key_gather(block, latent + indexer.head_dim);
   if (indexer.heads > 0) add_indexer(block, indexer, 1);
-  add_selected_attention(block, {model.heads, 1, latent, model.kv_lora_rank}, mean_keys(block.batch, 1, indexer.top_k));
+  add_selected_attention(block, {model.heads, 1, latent, model.kv_lora_rank},
+                         mean_keys(block.batch, 1, indexer.top_k));
   add_output_projection(block, heads.out()).kept.for_weight = block.linear_input(block.tokens, heads.out());
 }
 

@@ -38,7 +38,7 @@ struct Mamba {
         bias(own.size("bias", 0) != 0) {}
 
   [[nodiscard]] std::int64_t inner() const { return heads * head_dim; }
-  [[nodiscard]] std::int64_t convolved() const { return inner() + 2 * groups * state; }  // x, B and C
+  [[nodiscard]] std::int64_t convolved() const { return inner() + 2 * groups * state; }   // x, B and C
   [[nodiscard]] std::int64_t projected() const { return convolved() + inner() + heads; }  // with z and dt
   [[nodiscard]] std::int64_t convolution_weights() const {
     return convolved() * (taps + (convolution_bias ? 1 : 0));
@@ -52,8 +52,8 @@ ParameterCount mamba_parameters(const Model& model, const Sublayer& own) {
           3 * mamba.heads + mamba.inner() + linear_weights(mamba.inner(), model.hidden, mamba.bias)};
 }
 
-// Each chunk's state is written in FP32, read and rewritten in 16 bits as it is passed on, and read again. The
-// products of C and B within a chunk are written and read. Only the output is kept.
+// Each chunk's state is written in FP32, read and rewritten in 16 bits as it is passed on, and read again.
+// The products of C and B within a chunk are written and read. Only the output is kept.
 Scan ssd_scan(const BlockBuilder& block, const Mamba& mamba, int chunk) {
   const Bytes fp32 = element_size(Precision::kFp32);
   const std::int64_t tiled = mamba.heads * round_up(mamba.head_dim, kHeadTile);
@@ -95,9 +95,11 @@ bool mamba_divides(const Model& /*model*/, const Sublayer& own, const Layout& la
   const int heads = own.size("heads", 0);
   const int groups = own.size("groups", 0);
   if (heads % groups != 0) return refuse(why, "{} groups do not divide the {} Mamba heads", groups, heads);
-  if (groups % layout.tp != 0) return refuse(why, "tp {} does not divide the {} Mamba groups", layout.tp, groups);
+  if (groups % layout.tp != 0)
+    return refuse(why, "tp {} does not divide the {} Mamba groups", layout.tp, groups);
   const int own_groups = groups / layout.tp;
-  return (heads / layout.tp % layout.cp == 0 && (own_groups % layout.cp == 0 || layout.cp % own_groups == 0)) ||
+  return (heads / layout.tp % layout.cp == 0 &&
+          (own_groups % layout.cp == 0 || layout.cp % own_groups == 0)) ||
          refuse(why, "cp {} cannot split the {} Mamba heads and {} groups of a TP rank", layout.cp,
                 heads / layout.tp, own_groups);
 }
@@ -120,7 +122,8 @@ extern const SublayerKind kMamba2{
     .cache =
         [](const Model&, const Sublayer& own, int tp) {
           const Mamba mamba(own, tp);
-          return CacheSize{.per_sequence = mamba.inner() * mamba.state + mamba.convolved() * (mamba.taps - 1)};
+          return CacheSize{.per_sequence =
+                               mamba.inner() * mamba.state + mamba.convolved() * (mamba.taps - 1)};
         },
 };
 

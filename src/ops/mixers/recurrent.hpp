@@ -1,5 +1,5 @@
-// What the recurrent mixers share: a short convolution, then a scan that carries a state for each head along the
-// sequence. Training and prefill scan a chunk of tokens at a time, and their states go through memory.
+// What the recurrent mixers share: a short convolution, then a scan that carries a state for each head along
+// the sequence. Training and prefill scan a chunk of tokens at a time, and their states go through memory.
 //
 // Context parallelism trades a part of the sequence with all heads for the whole of it with some, whatever
 // `cp_comm` says of attention (Megatron's mamba_context_parallel.py).

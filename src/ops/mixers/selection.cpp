@@ -46,14 +46,15 @@ double mean_keys(const BatchShape& batch, int compression, double most) {
 
 bool selection_divides(const Layout& layout, std::string* why) {
   return layout.cp == 1 || layout.cp_comm == CpComm::kAllGather ||
-         refuse(why, "sparse and compressed attention need cp_comm allgather, not {}", name_of(layout.cp_comm));
+         refuse(why, "sparse and compressed attention need cp_comm allgather, not {}",
+                name_of(layout.cp_comm));
 }
 
 void add_key_gather(BlockBuilder& block, double width_per_token) {
   if (block.layout.cp == 1) return;
   const Bytes whole = block.tensor(block.batch.tokens() * width_per_token, 1);
-  block.add("gather KV", Exchange{Collective::kAllGather, cp_group(block.layout), whole, Part::kCp}).kept.for_input =
-      whole;
+  block.add("gather KV", Exchange{Collective::kAllGather, cp_group(block.layout), whole, Part::kCp})
+      .kept.for_input = whole;
 }
 
 // TP does not split its heads; sequence parallelism splits its queries. The selection has no gradient: the
@@ -63,8 +64,11 @@ void add_indexer(BlockBuilder& block, const Indexer& indexer, int compression) {
   const Heads heads{indexer.heads, 1, indexer.head_dim, 0};
   block.linear({.name = "indexer queries", .tokens = tokens, .in = indexer.query_rank, .out = heads.q()})
       .kept.for_input = block.tensor(tokens, heads.q());
-  block.linear(
-      {.name = "indexer weights", .tokens = tokens, .in = block.model.hidden, .out = indexer.heads, .matrix = false});
+  block.linear({.name = "indexer weights",
+                .tokens = tokens,
+                .in = block.model.hidden,
+                .out = indexer.heads,
+                .matrix = false});
 
   const std::size_t first = block.operations.size();
   const double keys = mean_keys(block.batch, compression);
@@ -73,7 +77,8 @@ void add_indexer(BlockBuilder& block, const Indexer& indexer, int compression) {
   scores.launches.modules = 3;  // with its rotary embedding and its rotation
 
   const Bytes row = element_size(Precision::kFp32) * keys;
-  Operation& selection = block.add("select keys", MemoryPass{2 * row * tokens, {}, MemoryPass::Class::kScores});
+  Operation& selection =
+      block.add("select keys", MemoryPass{2 * row * tokens, {}, MemoryPass::Class::kScores});
   selection.forward_only = true;
   selection.scratch = 2 * row * std::min(tokens, kQueriesScoredTogether);
   if (!block.job.forward_only) {

@@ -16,14 +16,18 @@ Bytes quantised_moments(const Job& job, ParameterGroup group) {
   return 2 * (fp32 * embedding + quantised * (1 - embedding));
 }
 
-void add_requantising(StateOperations& step, const Job& /*job*/, const Layout& layout, const Parameters& trained) {
-  if (!offloads_optimizer(layout)) step.push_back({"quantise moments", StatePass{.requantised = shard_of(layout, trained)}});
+void add_requantising(StateOperations& step, const Job& /*job*/, const Layout& layout,
+                      const Parameters& trained) {
+  if (!offloads_optimizer(layout))
+    step.push_back({"quantise moments", StatePass{.requantised = shard_of(layout, trained)}});
 }
 
 }  // namespace
 
-const OptimizerKind kAdam8Bit{
-    .state = quantised_moments, .host_state = quantised_moments, .step_traffic = fused_step_traffic, .add_operations = add_requantising};
+const OptimizerKind kAdam8Bit{.state = quantised_moments,
+                              .host_state = quantised_moments,
+                              .step_traffic = fused_step_traffic,
+                              .add_operations = add_requantising};
 
 // The step is priced as if its pages had stayed on the GPU.
 const OptimizerKind kAdam8BitPaged{.state = [](const Job&, ParameterGroup) { return Bytes{}; },
@@ -33,6 +37,7 @@ const OptimizerKind kAdam8BitPaged{.state = [](const Job&, ParameterGroup) { ret
                                          return fused_step_traffic(job, group) +
                                                 2 * quantised_moments(job, group);
                                        },
-                                   .add_operations = add_requantising, .paged = true};
+                                   .add_operations = add_requantising,
+                                   .paged = true};
 
 }  // namespace meshplan::ops

@@ -7,7 +7,8 @@ namespace meshplan::ops {
 std::int64_t per_layer_input_weights(const Model& model) {
   const std::int64_t width = model.per_layer_input;
   if (width == 0) return 0;
-  return model.layers * (width * (model.per_layer_vocab + std::int64_t{3} * model.hidden) + model.hidden) + width;
+  return model.layers * (width * (model.per_layer_vocab + std::int64_t{3} * model.hidden) + model.hidden) +
+         width;
 }
 
 void add_per_layer_embedding(BlockBuilder& block) {
@@ -35,12 +36,16 @@ void add_per_layer_embedding(BlockBuilder& block) {
 void add_per_layer_input(BlockBuilder& block) {
   const Model& model = block.model;
   const Bytes narrow = block.tensor(block.own_tokens, model.per_layer_input);
-  Operation& gate = block.linear(
-      {.name = "per-layer gate", .tokens = block.own_tokens, .in = model.hidden, .out = model.per_layer_input});
+  Operation& gate = block.linear({.name = "per-layer gate",
+                                  .tokens = block.own_tokens,
+                                  .in = model.hidden,
+                                  .out = model.per_layer_input});
   gate.kept = {.for_input = narrow, .for_weight = block.hidden_states()};
   block.pass("per-layer gating", 3 * narrow, 5 * narrow).kept = {.for_input = narrow, .for_weight = narrow};
-  block.linear(
-      {.name = "per-layer output", .tokens = block.own_tokens, .in = model.per_layer_input, .out = model.hidden});
+  block.linear({.name = "per-layer output",
+                .tokens = block.own_tokens,
+                .in = model.per_layer_input,
+                .out = model.hidden});
   block.norm("post-branch norm", model.hidden).kept = {.for_input = block.hidden_states()};
   block.residual("per-layer residual");
 }

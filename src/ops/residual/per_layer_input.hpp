@@ -1,5 +1,5 @@
-// Per-layer embeddings, as in the small Gemma 4 models: a second table, and a projection of the first, give each
-// layer a narrow input of its own, which gates a third branch.
+// Per-layer embeddings, as in the small Gemma 4 models: a second table, and a projection of the first, give
+// each layer a narrow input of its own, which gates a third branch.
 #pragma once
 
 #include "ops/builder.hpp"

@@ -1,6 +1,7 @@
-// Manifold-constrained hyper-connections (DeepSeek, arXiv 2512.24880): the residual is n streams. A branch reads
-// a weighted sum of them, and its output joins a mixture of them. The 2 n + n^2 weights are computed for each
-// token, and Sinkhorn's iterations make the mixture doubly stochastic. The kernels are taken to be fused.
+// Manifold-constrained hyper-connections (DeepSeek, arXiv 2512.24880): the residual is n streams. A branch
+// reads a weighted sum of them, and its output joins a mixture of them. The 2 n + n^2 weights are computed
+// for each token, and Sinkhorn's iterations make the mixture doubly stochastic. The kernels are taken to be
+// fused.
 #pragma once
 
 #include "ops/builder.hpp"

@@ -105,7 +105,8 @@ class Adapting {
     const double moved = (state_sizes(job_, {.matrix = true, .frozen = true}).weight + element_).value();
     EagerKernels kernels;
     if (weight_format(job_) == WeightFormat::kInt4) {
-      // GPTQ's trainable layer unpacks with plain operators: a shift, a cast, a mask, the zeros and the scales.
+      // GPTQ's trainable layer unpacks with plain operators: a shift, a cast, a mask, the zeros and the
+      // scales.
       kernels.add(base.weights.matrix, {4.5, 5, 2, 2, 3}, {4.5, 5, 2, 2, 3});
     } else {
       // The scales are themselves quantised: one kernel expands them, and one adds their offset.

@@ -21,7 +21,8 @@ struct ScheduleKind {
   // For its floor: a rank's last task is a backward pass that the ranks before it must still carry on.
   bool ends_upstream = true;
 
-  // No rank waits for the others between steps, so each has a step of its own, which starts with its first task.
+  // No rank waits for the others between steps, so each has a step of its own, which starts with its first
+  // task.
   bool staggered = false;
 };
 
@@ -30,7 +31,8 @@ extern const ScheduleKind kGpipeSchedule, kOneFOneBSchedule, kInterleavedSchedul
 
 inline const ScheduleKind& schedule_kind(Schedule schedule) {
   static constexpr EnumMap<Schedule, const ScheduleKind*> kKinds{
-      {&kGpipeSchedule, &kOneFOneBSchedule, &kInterleavedSchedule, &kZeroBubbleSchedule, &kDualPipeSchedule, &kZeroBubble2pSchedule}};
+      {&kGpipeSchedule, &kOneFOneBSchedule, &kInterleavedSchedule, &kZeroBubbleSchedule, &kDualPipeSchedule,
+       &kZeroBubble2pSchedule}};
   return *kKinds[schedule];
 }
 

@@ -35,6 +35,7 @@ Program zero_bubble_program(const PipelineShape& shape, int rank) {
 }  // namespace
 
 const ScheduleKind kZeroBubbleSchedule{.program = zero_bubble_program<1>, .ends_upstream = false};
-const ScheduleKind kZeroBubble2pSchedule{.program = zero_bubble_program<2>, .ends_upstream = false, .staggered = true};
+const ScheduleKind kZeroBubble2pSchedule{
+    .program = zero_bubble_program<2>, .ends_upstream = false, .staggered = true};
 
 }  // namespace meshplan

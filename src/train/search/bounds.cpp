@@ -90,7 +90,8 @@ ShardingFloors::ShardingFloors(const Job& job, const Goal& goal, const Layout& s
   TimeFloor& offloading = time_floors_[Offload::kActivations];
   for (std::size_t block = 1; row.is_layer(block); ++block) {
     Seconds& time = offloading.times.whole[block];
-    time = std::max(time, cost::least_time_offloading(job, summary.under[Recompute::kNone].kept[block] * cost::offloaded_share(job, sharded)));
+    time = std::max(time, cost::least_time_offloading(job, summary.under[Recompute::kNone].kept[block] *
+                                                               cost::offloaded_share(job, sharded)));
   }
   offloading.all_blocks = total_of(row.all(), offloading.times.whole);
 }

@@ -13,11 +13,7 @@ namespace {
 class Opener {
  public:
   Opener(SpaceCache& cache, const Goal& goal, const Ranking& ranking)
-      : cache_(cache),
-        space_(cache.space()),
-        job_(space_.job()),
-        goal_(goal),
-        ranking_(ranking) {}
+      : cache_(cache), space_(cache.space()), job_(space_.job()), goal_(goal), ranking_(ranking) {}
 
   Opened open(const Branch& branch) {
     switch (branch.level) {
@@ -89,8 +85,8 @@ class Opener {
     const BlockSummary& summary = branch.costs->summary();
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(branch.layout, summary.weights);
     const std::vector<MemorySaving> savings = admitted_savings(branch.layout);
-    const std::optional<Layout> sharded = space_.settled(
-        branch.layout, space_.pipelinings_of(branch.layout), savings, summary.waits_for_host);
+    const std::optional<Layout> sharded =
+        space_.settled(branch.layout, space_.pipelinings_of(branch.layout), savings, summary.waits_for_host);
     if (!sharded) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
 
     double cutoff = ranking_.cutoff(*sharded);

@@ -87,8 +87,7 @@ class CandidateTrial {
     if (layout.cuda_graphs && space_.pins().cuda_graphs.empty())
       layout.cuda_graphs = space_.launches_graphs(layout);
     const std::vector<int> pinned = pinned_layers(layout);
-    if (space_.pins().recompute_layers.empty() ? !space_.is_valid(layout) : pinned.empty())
-      return false;
+    if (space_.pins().recompute_layers.empty() ? !space_.is_valid(layout) : pinned.empty()) return false;
     reach(at_least);
     if (hopeless) return false;
 

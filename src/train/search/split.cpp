@@ -110,7 +110,8 @@ std::vector<std::vector<int>> splits_to_try(const Space& space, const ops::Block
   }
   std::vector<std::vector<int>> splits{conventional_split(space.job(), pp, vpp)};
   if (pp == 1) return splits;
-  std::vector<int> balanced = aligned_split(space.job().model, balanced_split(row, weights, pp, vpp, limits_of(space, pp * vpp)));
+  std::vector<int> balanced =
+      aligned_split(space.job().model, balanced_split(row, weights, pp, vpp, limits_of(space, pp * vpp)));
   if (balanced != splits.front()) splits.push_back(std::move(balanced));
   return splits;
 }

@@ -44,12 +44,14 @@ void list_unvalidated_job(std::vector<std::string>& unvalidated, const Job& job)
 }
 
 // A stack without runs gives no reason to prefer one layout to another.
-void list_unproven_features(std::vector<std::string>& unproven, const Job& job, const Layout& layout, bool chosen) {
+void list_unproven_features(std::vector<std::string>& unproven, const Job& job, const Layout& layout,
+                            bool chosen) {
   if (job.stack.validated.empty()) return;
   std::uint64_t had = 0;
   for (const ValidatedRuns& runs : job.stack.validated) had |= runs.features;
   for (const Feature& feature : features()) {
-    if ((had & 1U) == 0 && feature.chosen == chosen && feature.holds(job, layout)) unproven.push_back(feature.phrase);
+    if ((had & 1U) == 0 && feature.chosen == chosen && feature.holds(job, layout))
+      unproven.push_back(feature.phrase);
     had >>= 1U;
   }
 }
@@ -88,7 +90,8 @@ Doubts doubts_about(const Job& job, const Estimate& estimate) {
 
 double band_width(const Runtime& runtime, const Doubts& doubts) {
   double squares = 0;
-  for (const Doubt doubt : all_of<Doubt>()) squares += std::pow(runtime.*kDoubtWeights[doubt] * doubts[doubt], 2);
+  for (const Doubt doubt : all_of<Doubt>())
+    squares += std::pow(runtime.*kDoubtWeights[doubt] * doubts[doubt], 2);
   return std::sqrt(squares);
 }
 
@@ -98,14 +101,15 @@ ErrorBand error_band(const Job& job, const Estimate& estimate) {
   if (sets.empty()) {
     band.unvalidated = {"the stack " + job.stack.name};
   } else {
-    const ValidatedRuns& nearest =
-        *std::ranges::max_element(sets, {}, [&](const ValidatedRuns& runs) { return resemblance(job, runs); });
+    const ValidatedRuns& nearest = *std::ranges::max_element(
+        sets, {}, [&](const ValidatedRuns& runs) { return resemblance(job, runs); });
     band = {nearest.error, nearest.set};
     list_unvalidated_job(band.unvalidated, job);
-    for (const bool chosen : {false, true}) list_unproven_features(band.unvalidated, job, estimate.layout, chosen);
+    for (const bool chosen : {false, true})
+      list_unproven_features(band.unvalidated, job, estimate.layout, chosen);
   }
-  band.relative = std::max(band.relative,
-                           band_width(job.stack.runtime, doubts_with(job, estimate, band.unvalidated.size())));
+  band.relative = std::max(
+      band.relative, band_width(job.stack.runtime, doubts_with(job, estimate, band.unvalidated.size())));
   return band;
 }
 

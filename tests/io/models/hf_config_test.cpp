@@ -26,22 +26,23 @@ std::string config_error(const std::string& type, const std::string& more = "") 
   return error_of([&] { return configured(type, more); });
 }
 
-TEST_CASE("sample configs give the exact counts of transformers" * doctest::skip(samples().empty())) {
-  const std::string folder = samples() + "/hf-configs/";
+void check_counts(const std::string& folder) {
   const TableFile expected =
       parse_tables(read_text(folder + "expected.csv"), "expected.csv", {"file", "parameters"});
   REQUIRE_FALSE(expected.tables.at(0).rows.empty());
   for (const Node& row : expected.tables[0].rows) {
     const std::string& file = row.find("file")->text;
     CAPTURE(file);
-    if (file.starts_with("refuse-")) {
+    if (file.starts_with("refuse-") && !file.starts_with("refuse-nemotron-h")) {
       CHECK(error_of([&] { return model_named(folder + file); }) ==
             Mentions{"plans decoder-only transformers"});
       continue;
     }
     const Model model = model_named(folder + file);
-    CHECK(std::to_string(parameters(model)) == row.find("parameters")->text);
-    CHECK(std::to_string(active_parameters(model)) == row.find("active_parameters")->text);
+    for (const auto& [column, count] :
+         {std::pair{"parameters", parameters(model)}, {"active_parameters", active_parameters(model)}}) {
+      if (const Node* cell = row.find(column)) CHECK(std::to_string(count) == cell->text);
+    }
 
     if (error_of([&] { return model_named(model.name); }) == Mentions{"unknown model"}) continue;
     const Model twin = model_named(model.name);
@@ -49,6 +50,11 @@ TEST_CASE("sample configs give the exact counts of transformers" * doctest::skip
     CHECK(active_parameters(twin) == active_parameters(model));
     CHECK(twin.mtp_layers == model.mtp_layers);
   }
+}
+
+TEST_CASE("sample configs give the exact counts of transformers" * doctest::skip(samples().empty())) {
+  check_counts(samples() + "/hf-configs/");
+  check_counts(samples() + "/hf-configs-2026/");
 }
 
 TEST_CASE("a key left out takes its class's default, and null means what the class makes of it") {
@@ -99,11 +105,13 @@ TEST_CASE("sparse and windowed layers fall where the config puts them") {
                                "full_attention", "full_attention", "sliding_attention"])") == ".x...x");
 }
 
-TEST_CASE("a multimodal config gives its language model") {
-  const Model model = model_in("config.json", R"({"model_type": "gemma3", "vision_config": {"hidden_size": 1},
+TEST_CASE("a multimodal config counts its language model, and keeps its vision tower apart") {
+  const Model model =
+      model_in("config.json", R"({"model_type": "gemma3", "vision_config": {"hidden_size": 1152,
+    "num_attention_heads": 16, "num_hidden_layers": 27},
     "text_config": {"hidden_size": 2560, "intermediate_size": 10240, "num_hidden_layers": 34}})");
   CHECK(parameters(model) == parameters(model_named("gemma3-4b")));
-  CHECK(model.source == Mentions{"the language model alone"});
+  CHECK(model.vision.layers == 27);
 }
 
 TEST_CASE("a checkpoint is named after its folder, and a model file can extend it") {
@@ -118,12 +126,19 @@ TEST_CASE("a checkpoint is named after its folder, and a model file can extend i
   CHECK(deeper.hidden == 256);
 }
 
+TEST_CASE("an unknown model_type is read only if every key that bears on its shape is understood") {
+  const Model known_keys = configured("ours", R"("rms_norm_eps": 1e-5, "num_key_value_heads": 8)");
+  CHECK(parameters(known_keys) == parameters(configured("llama", R"("num_key_value_heads": 8)")));
+  CHECK(known_keys.notes.at(0) == Mentions{"is unknown"});
+  CHECK(config_error("jamba", R"("mamba_d_state": 16)") == Mentions{"does not understand 'mamba_d_state'"});
+  CHECK(config_error("falcon", R"("multi_query": true)") ==
+        Mentions{"config.json:1: model_type: 'falcon' is not a family"});
+  CHECK(config_error("ours", R"("hidden_act": "gelu")") == Mentions{"hidden_act"});
+}
+
 TEST_CASE("what cannot be planned is refused with the reason") {
   CHECK(config_error("t5", R"("is_encoder_decoder": true)") == Mentions{"encoder-decoder"});
-  CHECK(config_error("jamba", R"("mamba_d_state": 16)") == Mentions{"Mamba"});
-  CHECK(config_error("qwen3_next", R"("linear_num_key_heads": 16)") == Mentions{"linear-attention"});
   CHECK(config_error("bert", R"("architectures": ["BertForMaskedLM"])") == Mentions{"encoder-only"});
-  CHECK(config_error("falcon") == Mentions{"config.json:1: model_type: 'falcon' is not a family"});
   CHECK(config_error("gpt2", R"("add_cross_attention": true)") == Mentions{"cannot describe"});
   CHECK(config_error("qwen3", R"("layer_types": ["full_attention"])") == Mentions{"1 entries for 6 layers"});
   CHECK(config_error("llama", R"("head_dim": -1)") ==

@@ -93,7 +93,8 @@ Json check_json(const CheckResult& result) {
 std::string check_junit(const CheckResult& result) {
   const std::string totals =
       fmt::format(R"(name="plan check" tests="{}" failures="{}" errors="{}")", result.plans.size(),
-                  result.count(PlanStatus::kFails), result.count(PlanStatus::kMalformed) + result.count(PlanStatus::kUnwritten));
+                  result.count(PlanStatus::kFails),
+                  result.count(PlanStatus::kMalformed) + result.count(PlanStatus::kUnwritten));
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n", totals);
   for (const PlanCheck& check : result.plans) xml += junit_case(check);

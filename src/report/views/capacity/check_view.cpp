@@ -80,7 +80,8 @@ void add_suggestion(const PlanCheck& check, std::vector<Fact>& facts) {
 void add_summary(const CheckResult& result, Report& report) {
   std::vector<std::string> counts;
   for (const PlanStatus status : all_of<PlanStatus>()) {
-    constexpr EnumMap<PlanStatus, std::string_view> kWords{{"held", "failed", "malformed", "whose lock could not be written"}};
+    constexpr EnumMap<PlanStatus, std::string_view> kWords{
+        {"held", "failed", "malformed", "whose lock could not be written"}};
     if (result.count(status) > 0)
       counts.push_back(fmt::format("{} {}", result.count(status), kWords[status]));
   }

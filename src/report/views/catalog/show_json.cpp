@@ -42,7 +42,9 @@ Json spec_json(const Model& model) {
                        {"expert_ffn", model.expert_ffn},
                        {"shared_expert_ffn", model.shared_expert_ffn},
                        {"dense_layers", model.dense_layers},
-                       {"mtp_layers", model.mtp_layers}, {"vision_parameters", vision_parameters(model)}, {"caveat", model.caveat}});
+                       {"mtp_layers", model.mtp_layers},
+                       {"vision_parameters", vision_parameters(model)},
+                       {"caveat", model.caveat}});
 }
 
 Json spec_json(const Gpu& gpu) {

@@ -55,7 +55,8 @@ void add_spec(Report& report, const Model& model) {
   const ops::BlockRow row(model);
   for (std::size_t kind = 0; !model.palette.empty() && kind < row.size(); ++kind) {
     if (row.is_layer(kind))
-      report.fact({"", fmt::format("{} × {}", row.all()[kind], row[kind].layer.name), sizes_text(row[kind].layer)});
+      report.fact(
+          {"", fmt::format("{} × {}", row.all()[kind], row[kind].layer.name), sizes_text(row[kind].layer)});
   }
   report.fact({"Attention", attention_text(model)});
   if (moe_layers < model.layers && model.palette.empty()) {
@@ -77,7 +78,8 @@ void add_spec(Report& report, const Model& model) {
                model.max_positions > 0 ? "up to " + format_integer(model.max_positions) : ""});
   if (model.vision.exists()) {
     report.fact({"Vision tower", exact_count(vision_parameters(model)),
-                 fmt::format("{} of width {}", counted(model.vision.layers, "layer"), format_integer(model.vision.hidden))});
+                 fmt::format("{} of width {}", counted(model.vision.layers, "layer"),
+                             format_integer(model.vision.hidden))});
   }
   if (!model.caveat.empty()) report.fact({"Note", model.caveat, "", Tone::kWarning});
 }

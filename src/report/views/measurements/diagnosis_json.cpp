@@ -63,7 +63,9 @@ Json measured_json(const Findings& findings) {
 Json diagnosis_json(const Findings& findings) {
   const Launch& launch = findings.launch;
   Json json = estimate_json(launch.resolved.job, findings.estimate).merge(assumptions_json(launch.resolved));
-  json.set("framework", name_of(launch.framework)).set("launchable", !launch.refusal).set("tool", launch.tool);
+  json.set("framework", name_of(launch.framework))
+      .set("launchable", !launch.refusal)
+      .set("tool", launch.tool);
   json.set("not_launchable", launch.refusal ? Json(*launch.refusal) : Json());
   return json.set("traps", remarks_json(launch.remarks.traps))
       .set("unresolved", remarks_json(launch.remarks.unresolved))

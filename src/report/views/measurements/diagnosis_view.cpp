@@ -186,7 +186,8 @@ Report diagnosis_report(const Findings& findings) {
   add_remarks(report, "Probably not what was meant", remarks.traps);
   add_remarks(report, "Not resolved", remarks.unresolved, "Left open, but no estimate depends on it",
               remarks.other_unknowns);
-  add_remarks(report, "Not modelled", remarks.unmodelled, "Not understood, and left out of the estimate, though they may bear on time or memory",
+  add_remarks(report, "Not modelled", remarks.unmodelled,
+              "Not understood, and left out of the estimate, though they may bear on time or memory",
               remarks.other_flags);
   if (findings.log) add_log(report, findings);
   report.append(findings.needs_cure ? cures_report(findings.changes) : improvements_report(findings.changes));

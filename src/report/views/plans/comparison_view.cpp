@@ -23,7 +23,12 @@ std::vector<Dimension> dimensions_that_vary(const std::vector<SearchAnswer>& ans
   std::vector<Dimension> dimensions{
       {{"Model"}, [](const Job& job) { return job.model.name; }},
       {{"Stack"}, [](const Job& job) { return job.stack.name; }},
-      {{"Tuning"}, [](const Job& job) { return std::string(!job.options.lora ? "full" : job.options.weights == WeightFormat::kNf4 ? "qlora" : "lora"); }},
+      {{"Tuning"},
+       [](const Job& job) {
+         return std::string(!job.options.lora                           ? "full"
+                            : job.options.weights == WeightFormat::kNf4 ? "qlora"
+                                                                        : "lora");
+       }},
       {{"Cluster"}, [](const Job& job) { return job.cluster.name; }},
       {{"GPUs", Align::kRight}, [](const Job& job) { return format_integer(job.gpus); }},
       {{"Precision"}, [](const Job& job) { return std::string(name_of(job.precision)); }},
@@ -42,7 +47,10 @@ std::string label_of(const Job& job, const std::vector<Dimension>& dimensions) {
   for (const Dimension& dimension : dimensions) {
     const std::string& title = dimension.column.title;
     if (title == "Batch" && dimensions.size() > 1) continue;
-    words.push_back(dimension.value(job) + (title == "GPUs" ? " GPUs" : title == "Length" ? " tokens" : title == "Batch" ? " sequences" : ""));
+    words.push_back(dimension.value(job) + (title == "GPUs"     ? " GPUs"
+                                            : title == "Length" ? " tokens"
+                                            : title == "Batch"  ? " sequences"
+                                                                : ""));
   }
   return fmt::format("{}", fmt::join(words, ", "));
 }

@@ -43,8 +43,24 @@ std::vector<Datum> data_of(const Job& job, const Estimate& estimate) {
   }
   add_settings(data, to_settings(job), job_keys());
   // Later columns follow those of version 1, which some scripts count.
-  constexpr std::string_view kFirstJobKeys[] = {"model", "gpus", "cluster", "nic_gbps", "stack", "calibration", "seq_len", "global_batch", "precision", "grad_precision",
-      "optimizer_precision", "attention", "loss", "dropout", "fp8_param_gather", "expert_imbalance", "forward_only", "memory_margin"};
+  constexpr std::string_view kFirstJobKeys[] = {"model",
+                                                "gpus",
+                                                "cluster",
+                                                "nic_gbps",
+                                                "stack",
+                                                "calibration",
+                                                "seq_len",
+                                                "global_batch",
+                                                "precision",
+                                                "grad_precision",
+                                                "optimizer_precision",
+                                                "attention",
+                                                "loss",
+                                                "dropout",
+                                                "fp8_param_gather",
+                                                "expert_imbalance",
+                                                "forward_only",
+                                                "memory_margin"};
   std::ranges::stable_partition(data, [&](const Datum& datum) {
     const bool is_job_key = std::ranges::count(job_keys(), datum.key, &SettingKey::key) > 0;
     return is_job_key ? std::ranges::count(kFirstJobKeys, datum.key) > 0 : datum.key != "offload_layers";

@@ -109,9 +109,11 @@ Fact images_fact(const ResolvedJob& resolved) {
   const TrainingData& data = resolved.job.data;
   const Model& model = resolved.job.model;
   return {"Images",
-          fmt::format("{} a sequence, of {} pixels and {} each; the tower's {} parameters are {}", data.images_per_sample,
-                      data.image_size, counted(ops::image_tokens(model.vision, data.image_size), "token"),
-                      format_count(static_cast<double>(vision_parameters(model))), data.train_vision ? "trained" : "frozen"),
+          fmt::format("{} a sequence, of {} pixels and {} each; the tower's {} parameters are {}",
+                      data.images_per_sample, data.image_size,
+                      counted(ops::image_tokens(model.vision, data.image_size), "token"),
+                      format_count(static_cast<double>(vision_parameters(model))),
+                      data.train_vision ? "trained" : "frozen"),
           defaults_among(resolved, {{"image_size", "size"}})};
 }
 
