@@ -49,7 +49,8 @@ endforeach()
 target_include_directories(meshplan_io SYSTEM PRIVATE ${tomlplusplus_INCLUDE_DIR})
 
 file(GLOB descriptors CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} hardware/*.yaml hardware/gpus/*.yaml
-     hardware/links/*.yaml hardware/clusters/*.yaml hardware/stacks/*.yaml models/*.yaml models/families/*.yaml)
+     hardware/links/*.yaml hardware/clusters/*.yaml hardware/stacks/*.yaml hardware/engines/*.yaml
+     models/*.yaml models/families/*.yaml)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 add_custom_command(
   OUTPUT ${embedded}

@@ -41,6 +41,24 @@ std::vector<Node> values_of(const Invocation& call, const Node& setting) {
   return is_scalar ? counts_of(call, setting, std::move(values)) : values;
 }
 
+Alternative load_alternative(Node settings, DescriptorCache& descriptors) {
+  const Node* cluster = settings.find("cluster");
+  const Node* value = settings.find("precision");
+  if (cluster == nullptr || value == nullptr) return {load_job(settings, descriptors)};
+  const Gpu& gpu = descriptors.cluster(*cluster).gpu;
+  const auto precision = value->as<Precision>();
+  if (gpu.supports(precision)) return {load_job(settings, descriptors)};
+
+  settings.children.erase(settings.children.begin() + (value - settings.children.data()));
+  Alternative alternative{load_job(settings, descriptors),
+                          fmt::format("{} cannot run {}", gpu.name, name_of(precision))};
+  alternative.resolved.job.precision = precision;
+  std::erase(alternative.resolved.defaulted, "precision");
+  return alternative;
+}
+
+}  // namespace
+
 std::vector<Node> combinations(const Invocation& call, std::initializer_list<std::string_view> listed) {
   const Node& settings = call.settings;
   std::vector<Node> all{settings};
@@ -60,24 +78,6 @@ std::vector<Node> combinations(const Invocation& call, std::initializer_list<std
   }
   return all;
 }
-
-Alternative load_alternative(Node settings, DescriptorCache& descriptors) {
-  const Node* cluster = settings.find("cluster");
-  const Node* value = settings.find("precision");
-  if (cluster == nullptr || value == nullptr) return {load_job(settings, descriptors)};
-  const Gpu& gpu = descriptors.cluster(*cluster).gpu;
-  const auto precision = value->as<Precision>();
-  if (gpu.supports(precision)) return {load_job(settings, descriptors)};
-
-  settings.children.erase(settings.children.begin() + (value - settings.children.data()));
-  Alternative alternative{load_job(settings, descriptors),
-                          fmt::format("{} cannot run {}", gpu.name, name_of(precision))};
-  alternative.resolved.job.precision = precision;
-  std::erase(alternative.resolved.defaulted, "precision");
-  return alternative;
-}
-
-}  // namespace
 
 std::vector<Alternative> load_alternatives(const Invocation& call,
                                            std::initializer_list<std::string_view> listed) {

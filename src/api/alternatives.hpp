@@ -1,4 +1,4 @@
-// The jobs that lists in --cluster, --gpus, --nodes and --precision stand for.
+// The jobs that lists in flags such as --cluster and --precision stand for.
 #pragma once
 
 #include <string>
@@ -14,7 +14,9 @@ struct Alternative {
   std::string impossible;  // why its GPU cannot run its precision, where other alternatives can
 };
 
-// One for each combination, the last key varying fastest; just one where there are no lists.
+// The settings of each combination, the last key varying fastest; just one where there are no lists.
+std::vector<Node> combinations(const Invocation& call, std::initializer_list<std::string_view> listed);
+
 std::vector<Alternative> load_alternatives(const Invocation& call,
                                            std::initializer_list<std::string_view> listed);
 

@@ -30,7 +30,7 @@ Answer file_answer(std::string text, Json json) {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> kCommands{
-      search_command(), estimate_command(), export_command(),    diagnose_command(), size_command(),
+      search_command(), estimate_command(), serve_command(), export_command(),    diagnose_command(), size_command(),
       check_command(),  validate_command(), calibrate_command(), list_command(),     show_command()};
   return kCommands;
 }
@@ -73,6 +73,10 @@ Answer search(const Settings& settings, const Context& context) {
 
 Answer estimate(const Settings& settings, const Context& context) {
   return command_named("estimate")(settings, context);
+}
+
+Answer serve(const Settings& settings, const Context& context) {
+  return command_named("serve")(settings, context);
 }
 
 Answer export_plan(const Settings& settings, const Context& context) {

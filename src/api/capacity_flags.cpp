@@ -97,7 +97,11 @@ void save_if_asked(const Invocation& call, const Job& job, const Layout& layout)
     const double price = *read_assumptions(call.settings, job.cluster, call.catalog).price;
     value = Node::scalar("price", fmt::format("{}", price), {});
   }
-  const std::string text = plan_text(*path, settings, job, layout);
+  save_plan(call, plan_text(*path, settings, job, layout));
+}
+
+void save_plan(const Invocation& call, const std::string& text) {
+  const std::optional<std::string> path = call.text("save");
   if (loses_comments(call, text))
     call.find("save")->fail(in_quotes(*path) + " holds comments that would be lost; save to another file");
   write_text(*path, text);

@@ -29,6 +29,7 @@ void add_capacity_columns(const Invocation& call,
                           const std::vector<std::pair<const Job*, Seconds>>& step_times, Report& report);
 
 void save_if_asked(const Invocation& call, const Job& job, const Layout& layout);
+void save_plan(const Invocation& call, const std::string& text);
 void say_nothing_is_saved(const Invocation& call);
 
 }  // namespace meshplan::api

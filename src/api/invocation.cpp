@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/output_files.hpp"
+#include "capacity/check/serving_plan.hpp"
 #include "meshplan/capacity/plan_file.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
@@ -74,8 +75,12 @@ Invocation invocation_of(const Command& command, const Settings& settings, const
   }
   check_operands(command, call.operands);
   call.format = format_of(call);
-  if (const auto path = call.text("plan"))
-    call.settings = under_flags(read_plan(*path), call.settings, call.catalog);
+  if (const auto path = call.text("plan")) {
+    const PlanFile plan = read_plan(*path);
+    if (serve::is_serving_plan(plan.settings) && command.name != "check" && std::ranges::count(flags, "engine", &Flag::key) == 0)
+      throw InputError({*path}, "is a plan for serving, which `plan serve`, `plan export` and `plan check` take");
+    call.settings = under_flags(plan, call.settings, call.catalog);
+  }
   return call;
 }
 

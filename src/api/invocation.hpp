@@ -52,6 +52,7 @@ std::vector<Flag> joined(const std::vector<std::vector<Flag>>& groups);
 
 Command search_command();
 Command estimate_command();
+Command serve_command();
 Command export_command();
 Command diagnose_command();
 Command size_command();

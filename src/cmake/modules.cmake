@@ -21,10 +21,11 @@ module(cost USES ops schedule)
 module(layout USES ops schedule)
 module(simulate FOLDER train/simulate USES cost layout)
 module(search FOLDER train/search USES simulate)
+module(serve USES cost)
 set(MESHPLAN_ENGINE ${MESHPLAN_MODULES})
 
 module(compat USES simulate)
-module(io USES cost layout LIBRARIES meshplan_uchardet meshplan_yaml-cpp
+module(io USES layout serve LIBRARIES meshplan_uchardet meshplan_yaml-cpp
        HEADERS input/ model/model_file.hpp hardware/kernel_constants.hpp calibrate/kernel_tables.hpp
                calibrate/profile.hpp)
 module(calibrate USES io simulate LIBRARIES Eigen3::Eigen meshplan_pugixml)

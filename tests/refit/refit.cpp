@@ -1,6 +1,6 @@
 // Fits the constants of priors.yaml to the measured runs, then again without each source in turn. It writes
 // the constants, the stacks' evidence, the error band and the manual's table of left-out errors; with --check
-// it fails if any would change. --rows lists every run.
+// it fails if any would change. --rows lists every run; --training and --serving do one half, and --quick leaves no source out.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -14,6 +14,7 @@
 #include "meshplan/calibrate/accuracy.hpp"
 #include "meshplan/core/format.hpp"
 #include "priors.hpp"
+#include "serving.hpp"
 #include "sources.hpp"
 
 namespace meshplan {
@@ -202,7 +203,7 @@ void print_rows(const Predictions& fitted, const Predictions& left_out) {
   }
 }
 
-int refit(const std::set<std::string>& flags) {
+void refit_training(const std::set<std::string>& flags, SourceFiles& files) {
   const Priors priors = read_priors();
   const std::vector<MeasuredRun> judged =
       runs_where(priors, [&](const MeasuredRun& run) { return priors.is_judged(run); });
@@ -216,7 +217,6 @@ int refit(const std::set<std::string>& flags) {
   if (flags.contains("--rows")) print_rows(fitted, quick ? Predictions{} : left_out);
   fmt::print("{}\n", tables);
 
-  SourceFiles files;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Shipped& constant = priors.shipped[i];
     for (const std::string& path : constant.files)
@@ -239,6 +239,12 @@ int refit(const std::set<std::string>& flags) {
     files.set_section("docs/accuracy.md", "| Runs | Count | Mean error",
                       "\n<!-- end of what ./dev refit writes -->", tables);
   }
+}
+
+int refit(const std::set<std::string>& flags) {
+  SourceFiles files;
+  if (!flags.contains("--serving")) refit_training(flags, files);
+  if (!flags.contains("--training")) refit_serving(files, flags.contains("--rows"));
   for (const std::string& change : files.changes()) fmt::print("{}\n", change);
   if (!flags.contains("--check")) files.save();
   return flags.contains("--check") && !files.changes().empty() ? 1 : 0;

@@ -91,6 +91,7 @@ struct Answer {
 
 Answer search(const Settings& settings, const Context& context = {});
 Answer estimate(const Settings& settings, const Context& context = {});
+Answer serve(const Settings& settings, const Context& context = {});
 Answer export_plan(const Settings& settings, const Context& context = {});
 Answer size(const Settings& settings, const Context& context = {});
 Answer calibrate(const Settings& settings, const Context& context = {});

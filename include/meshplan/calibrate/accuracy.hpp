@@ -59,6 +59,8 @@ struct Accuracy {
   EnumMap<Verdict, int> ran_out_of_memory;
 
   std::vector<Miss> worst;  // the furthest off first, by the ratio either way
+
+  std::vector<std::pair<std::string, ErrorSummary>> serving;  // by column. Its `sets` and `time` are of TPOT
 };
 
 Accuracy accuracy_of(const Validation& validation, std::size_t worst_rows = 10);

@@ -29,6 +29,8 @@ struct Profile {
   // For people: where the measurements came from, and how well they fitted.
   std::optional<Node> measured;
   std::optional<Node> errors;
+
+  std::optional<Node> engine{};  // as `stack`, for serving
 };
 
 // `reference` is the path; in a file it is relative to that file. Throws InputError.

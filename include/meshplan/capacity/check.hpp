@@ -34,6 +34,13 @@ struct RequirementCheck {
   bool holds = true;
 };
 
+// Its figures are under the keys of `plan serve --json`.
+struct ServingCheck {
+  std::string layout;
+  Entries<double> figures;
+  Entries<double> baseline;  // empty without a lock
+};
+
 // Its texts are clauses, without a capital or a full stop.
 struct PlanCheck {
   std::string path;
@@ -55,6 +62,8 @@ struct PlanCheck {
   std::vector<std::string> failures;
   std::optional<Estimate> suggestion;
   bool lock_was_due = false;  // so an error is that of writing it
+
+  std::optional<ServingCheck> serving;  // in place of the job, the estimate and the baseline
 
   [[nodiscard]] PlanStatus status() const {
     if (!error.empty())

@@ -10,9 +10,9 @@
 
 namespace meshplan {
 
-enum class DescriptorKind : std::uint8_t { kModel, kGpu, kLink, kCluster, kStack };
+enum class DescriptorKind : std::uint8_t { kModel, kGpu, kLink, kCluster, kStack, kEngine };
 constexpr auto names_of(DescriptorKind /*tag*/) {
-  return Names<5>{"model", "gpu", "link", "cluster", "stack"};
+  return Names<6>{"model", "gpu", "link", "cluster", "stack", "engine"};
 }
 
 // A document always has a `name`: its own, or its file's.

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "api/invocation.hpp"
+#include "api/serving.hpp"
 #include "meshplan/api/probe.hpp"
 #include "meshplan/calibrate/calibration.hpp"
 #include "meshplan/calibrate/topology.hpp"
@@ -167,6 +167,7 @@ Answer write_job_shapes(const Invocation& call) {
 }
 
 Answer run_calibrate(const Invocation& call) {
+  if (std::optional<Answer> served = calibrate_engine(call)) return *std::move(served);
   if (call.find("model") == nullptr) {
     refuse_flags(call, joined({job_flags(), layout_flags()}),
                  "describes a job whose shapes are to be timed, which needs --model");
@@ -182,8 +183,8 @@ Command calibrate_command() {
   const std::vector<Flag> own{
       {"out", "FILE", "The profile to write; from a topology, the cluster descriptor"},
       {"from", "FILE...",
-       "Measurements to read instead of measuring: plan-probe's files, tables of kernels, collectives or "
-       "training runs,  nccl-tests logs, folders "
+       "Measurements to read instead of measuring: plan-probe's files, tables of kernels, collectives, "
+"training or serving runs, nccl-tests logs, the output of `vllm bench serve`, folders "
        "of those, or one topology"},
       {"op",
        "WORD",
@@ -218,7 +219,7 @@ Command calibrate_command() {
           "as --calibration FILE; given here, that flag names a profile to add to. With --model, the shapes "
           "of "
           "that job's fastest layouts are timed too, and predictions use those very times.",
-      .flags = joined({own, job_flags(), layout_flags()}),
+      .flags = with_serving_flags(joined({own, job_flags(), layout_flags()})),
       .examples = {{"Measure the GPUs of this machine", "plan calibrate --out h100.yaml"},
                    {"Also time one job's own shapes",
                     "plan calibrate --model llama70b --gpus 64 --out h100.yaml"},

@@ -7,13 +7,15 @@
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/catalog_view.hpp"
+#include "io/serving/engine_file.hpp"
+#include "report/views/serving/serving_view.hpp"
 
 namespace meshplan::api {
 namespace {
 
 // As they are listed, and as a name that several share is resolved.
 constexpr std::array kKinds{DescriptorKind::kModel, DescriptorKind::kCluster, DescriptorKind::kStack,
-                            DescriptorKind::kGpu, DescriptorKind::kLink};
+                            DescriptorKind::kGpu, DescriptorKind::kLink, DescriptorKind::kEngine};
 
 std::vector<std::string> kind_words(std::string_view suffix) {
   std::vector<std::string> words;
@@ -30,6 +32,10 @@ DescriptorKind read_kind(Node word) {
   return word.as<DescriptorKind>();
 }
 
+serve::Engine engine_named(const Catalog& catalog, const Node& reference) {
+  return serve::load_engine(catalog, reference, load_gpu(catalog, Node::scalar("gpu", "h100-sxm", {})));
+}
+
 CatalogEntry load_entry(const Catalog& catalog, DescriptorKind kind, const Node& reference) {
   CatalogEntry entry{catalog.open(kind, reference)};
   if (kind == DescriptorKind::kModel) entry.spec = load_model(catalog, reference);
@@ -37,6 +43,11 @@ CatalogEntry load_entry(const Catalog& catalog, DescriptorKind kind, const Node&
   if (kind == DescriptorKind::kStack) entry.spec = load_stack(catalog, reference);
   if (kind == DescriptorKind::kGpu) entry.spec = load_gpu(catalog, reference);
   if (kind == DescriptorKind::kLink) entry.spec = load_link(catalog, reference);
+  // A list says no more of an engine than of a stack.
+  if (kind == DescriptorKind::kEngine) {
+    const serve::Engine engine = engine_named(catalog, reference);
+    entry.spec = Stack{.name = engine.name, .framework = engine.framework};
+  }
   return entry;
 }
 
@@ -56,7 +67,8 @@ DescriptorKind kind_of_file(const Catalog& catalog, const Node& reference) {
         {"sms", "peak"},
         {"bandwidth", "latency"},
         {"tiers", "gpus_per_node", "gpu"},
-        {"defaults", "rules", "runtime"}}}};
+        {"defaults", "rules", "runtime"},
+{"scheduler", "limits"}}}};
   if (files().is_folder(reference.text)) return DescriptorKind::kModel;
   const auto tells = [&](const Node& document, DescriptorKind kind) {
     return std::any_of(telling_keys[kind].begin(), telling_keys[kind].end(),
@@ -110,8 +122,12 @@ Answer run_list(const Invocation& call) {
 Answer run_show(const Invocation& call) {
   const Node reference = Node::scalar("", call.operands.front(), {});
   const Node* kind = call.find("kind");
-  CatalogEntry entry = load_entry(
-      call.catalog, kind != nullptr ? read_kind(*kind) : kind_of(call.catalog, reference), reference);
+  const DescriptorKind meant = kind != nullptr ? read_kind(*kind) : kind_of(call.catalog, reference);
+  if (meant == DescriptorKind::kEngine) {
+    const serve::Engine engine = engine_named(call.catalog, reference);
+    return {engine_report(engine), engine_json(engine)};
+  }
+  CatalogEntry entry = load_entry(call.catalog, meant, reference);
   if (const Node* path = call.find("calibration")) {
     const Profile profile = load_profile(*path);
     if (auto* gpu = std::get_if<Gpu>(&entry.spec)) apply_profile(profile, *gpu);
@@ -124,10 +140,10 @@ Answer run_show(const Invocation& call) {
 
 Command list_command() {
   return {.name = "list",
-          .summary = "List the models, clusters, stacks, GPUs and links",
+          .summary = "List the models, clusters, stacks, GPUs, links and engines",
           .description =
               "Lists the built-in descriptors, and those in the folders of MESHPLAN_PATH. KIND is "
-              "models, clusters, stacks, gpus or links.",
+              "models, clusters, stacks, gpus, links or engines.",
           .operands = {"kind", "KIND", 0, 1, kind_words("s")},
           .examples = {{"Everything", "plan list"}, {"The clusters alone", "plan list clusters"}},
           .run = run_list};
@@ -135,7 +151,7 @@ Command list_command() {
 
 Command show_command() {
   return {.name = "show",
-          .summary = "Show one model, cluster, stack, GPU or link in full",
+          .summary = "Show one model, cluster, stack, GPU, link or engine in full",
           .description =
               "Shows a descriptor as the planner reads it, with what it extends merged in. It takes a "
               "name, a YAML file, or a Hugging Face config.json or its folder.",

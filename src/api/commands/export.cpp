@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "api/planning.hpp"
+#include "api/serving.hpp"
+#include "launch/serving/export.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/files.hpp"
@@ -85,14 +87,6 @@ void check_framework_rules(const Invocation& call, Framework framework, Job job,
     throw InputError(fmt::format("cannot export to {}: {}", job.stack.name, *why));
 }
 
-void write_executable(const Invocation& call, const std::string& path, const std::string& text) {
-  namespace fs = std::filesystem;
-  write_text(path, text);
-  std::error_code ignored;  // it still runs through bash
-  if (call.uses_disk() && files().is_file(path))
-    fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add, ignored);
-}
-
 // torchtitan 0.4 has no FP8 but MXFP8, so such a plan is for the last release that had.
 bool needs_torchtitan_with_fp8(const Invocation& call, const Node& settings) {
   const Node* stack = settings.find("stack");
@@ -106,6 +100,7 @@ Answer run_export(const Invocation& call) {
   if (call.format == Format::kCsv || call.format == Format::kMarkdown)
     call.find("format")->fail(
         "export writes a script, which has no table; --json holds it with its estimate");
+  if (std::optional<Answer> served = export_deployment(call)) return *std::move(served);
   Node settings = call.settings;
   const Node* to = call.find("to");
   if (to != nullptr && settings.find("stack") == nullptr) {
@@ -153,8 +148,18 @@ Answer run_export(const Invocation& call) {
 
 }  // namespace
 
+void write_executable(const Invocation& call, const std::string& path, const std::string& text) {
+  namespace fs = std::filesystem;
+  write_text(path, text);
+  std::error_code ignored;  // it still runs through bash
+  if (call.uses_disk() && files().is_file(path))
+    fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add, ignored);
+}
+
 Command export_command() {
   constexpr auto kFrameworks = names_of(Framework{});
+  std::vector<std::string> targets(kFrameworks.begin(), kFrameworks.end());
+  targets.insert(targets.end(), serve::kServers.begin(), serve::kServers.end());
   return {
       .name = "export",
       .summary = "Write the script that launches a plan",
@@ -164,12 +169,13 @@ Command export_command() {
           "the "
           "framework's config file inside it where one is needed. The search runs on that framework's stack, "
           "and "
-          "what the framework cannot run is refused with the reason. `plan diagnose` reads the script back.",
+          "what the framework cannot run is refused with the reason. `plan diagnose` reads the script back. "
+"For vllm, sglang and trtllm it takes the flags of `plan serve`.",
       .flags =
-          joined({{{"to",
+          with_serving_flags(joined({{{"to",
                     "FRAMEWORK",
                     "The framework to launch (default: the stack's)",
-                    {kFrameworks.begin(), kFrameworks.end()}},
+                    targets},
                    {"release", "VERSION",
                     "Plan and write for this release of the framework (default: the current one)"},
                    {"nth", "N", "Take the Nth of the search's plans, fastest first, not the recommended one"},
@@ -178,7 +184,7 @@ Command export_command() {
                    {"slurm", "", "Write a batch script for sbatch"},
                    {"out", "FILE", "Write the script to this file"}},
                   job_flags(),
-                  layout_flags()}),
+                  layout_flags()})),
       .examples = {{"What do I launch?", "plan export --to megatron --model llama70b --gpus 64"},
                    {"The runner-up, as a batch script",
                     "plan export --to torchtitan --model llama8b --gpus 16 --nth 2 --slurm"},

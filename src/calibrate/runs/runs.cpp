@@ -4,16 +4,12 @@
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
 
+#include "calibrate/runs/cells.hpp"
+
 namespace meshplan {
 namespace {
 
 // What people and pandas write where a run has no figure.
-bool is_no_figure(const Node& cell) {
-  const std::string word = lower_case(cell.text);
-  return word == "na" || word == "n/a" || word == "#n/a" || word == "nan" || word == "none" ||
-         word == "null" || word == "-";
-}
-
 bool says_out_of_memory(const Node& cell) {
   return lower_case(cell.text) == "oom" || folded_key(cell.text) == "out_of_memory";
 }

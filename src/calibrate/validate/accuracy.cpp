@@ -54,12 +54,15 @@ std::vector<Miss> all_misses(const Validation& validation) {
 void add_time_errors(const Validation& validation, const std::vector<Miss>& misses, Accuracy& accuracy) {
   Buckets<std::pair<RowKind, std::string>, double> by_set;
   EnumMap<RowKind, std::vector<double>> by_kind;
+  Buckets<std::string, double> by_column;
   for (const auto& [index, value] : misses) {
-    if (!value.is_time()) continue;
     const ValidatedRow& row = validation.rows[index];
+    if (row.kind == RowKind::kServing) by_column.add(value.column, *value.error());
+    if (row.kind == RowKind::kServing ? value.column != "tpot_ms" : !value.is_time()) continue;
     by_set.add({row.kind, row.label.set}, *value.error());
     by_kind[row.kind].push_back(*value.error());
   }
+  for (const auto& [column, errors] : by_column.lists()) accuracy.serving.emplace_back(column, summarise_errors(errors));
   for (const RowKind kind : all_of<RowKind>()) {
     accuracy.time[kind] = summarise_errors(by_kind[kind]);
     for (const auto& [key, errors] : by_set.lists()) {

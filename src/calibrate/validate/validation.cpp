@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "calibrate/serving/runs.hpp"
 #include "meshplan/calibrate/kernel_tables.hpp"
 #include "meshplan/calibrate/nccl_log.hpp"
 #include "meshplan/calibrate/profile.hpp"
@@ -20,7 +21,7 @@ namespace {
 std::vector<std::string> measurement_columns() {
   std::vector<std::string> columns{
       "model", "gpus", "nodes", "step_time_s", "peak_allocated_gib", "peak_reserved_gib",
-      "oom",   "op",   "ranks", "bytes"};
+      "oom",   "op",   "ranks", "bytes", "ttft_ms", "tpot_ms", "output_tokens_per_s"};
   columns.insert(columns.end(), kernel_columns().begin(), kernel_columns().end());
   return columns;
 }
@@ -61,7 +62,9 @@ class Validator {
   void read_file(const std::string& path) {
     const std::string text = read_text(path);
     const std::size_t rows_before = validation_.rows.size();
-    if (is_nccl_log(text)) {
+    if (const std::vector<Node> results = serve::benchmark_rows(text, path); !results.empty()) {
+      for (const Node& cells : results) add_served_run(cells);
+    } else if (is_nccl_log(text)) {
       NcclLog log = read_nccl_log(text, path, settings_->find("op"));
       validation_.notes.insert(validation_.notes.end(), log.notes.begin(), log.notes.end());
       for (CollectiveRun& run : log.runs) {
@@ -80,7 +83,10 @@ class Validator {
 
  private:
   void read_table(const Table& table, const Node& metadata) {
-    if (is_run_table(table)) {
+    if (serve::is_serving_table(table)) {
+      note_foreign_columns(table, serve::run_columns());
+      for (const Node& cells : table.rows) add_served_run(cells);
+    } else if (is_run_table(table)) {
       note_foreign_columns(table, run_columns());
       for (const Node& cells : table.rows) add_run(cells);
     } else if (is_collective_table(table)) {
@@ -98,7 +104,7 @@ class Validator {
     } else {
       throw InputError(
           table.where,
-          "these are not the columns of runs (model, gpus, step_time_s), collectives (op, ranks, bytes, "
+          "these are not the columns of runs (model, gpus, step_time_s or tpot_ms), collectives (op, ranks, bytes, "
           "time_us), GEMMs (m, n, k, time_us), attention (seq_len, heads, forward_us) or stream "
           "kernels (kernel, bytes_moved, time_us)");
     }
@@ -151,6 +157,16 @@ class Validator {
       row.error_band = predicted.band.relative;
     };
     add_row(RowKind::kRun, read_label(cells), std::move(values), predict).oom = measured.oom;
+  }
+
+  void add_served_run(const Node& cells) {
+    add_row(RowKind::kServing, read_label(cells), serve::measured_figures(cells), [&](ValidatedRow& row) {
+      const serve::ServedRun run = serve::read_run(with_defaults(cells, *settings_), descriptors_);
+      row.description = fmt::format("{}, {}, {}, {}", run.job.model.name, run.job.cluster.gpu.name, run.job.engine.name, serve::describe(run.replica, run.replicas));
+      serve::PredictedRun predicted = serve::predict(run);
+      row.values = std::move(predicted.figures);
+      row.error_band = predicted.band.errors.tpot;
+    });
   }
 
   void predict_collective(CollectiveRun run, ValidatedRow& row) {

@@ -12,6 +12,8 @@
 #include "meshplan/core/workers.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
+#include "plan_keys.hpp"
+#include "serving_plan.hpp"
 
 namespace meshplan {
 namespace {
@@ -38,6 +40,7 @@ LoadedPlan load_plan(const std::string& path, const std::optional<Node>& calibra
                   [](const Node& setting) { return folded_key(setting.key) == "calibration"; });
     settings.children.push_back(*calibration);
   }
+  if (serve::is_serving_plan(settings)) return plan;
   plan.job = load_job(settings, descriptors).job;
   plan.assumptions = read_assumptions(settings, plan.job.cluster, descriptors.catalog());
   check_needs(plan.file, plan.assumptions);
@@ -45,19 +48,11 @@ LoadedPlan load_plan(const std::string& path, const std::optional<Node>& calibra
   return plan;
 }
 
-// An update replaces a damaged lock, such as one with a merge conflict, but never one in a newer format.
 std::optional<Baseline> load_baseline(const std::string& plan_path, bool update) {
   const std::string path = lock_path(plan_path);
-  if (!files().exists(path)) return std::nullopt;
-  Node document;
-  try {
-    document = read_document(path);
-    return read_lock(document);
-  } catch (const InputError& error) {
-    check_version(document.find("version"));
-    if (update) return std::nullopt;
-    throw InputError(fmt::format("{}; `plan check --update` writes the lock anew", error.what()));
-  }
+  std::optional<Baseline> baseline;
+  if (files().exists(path)) reading_lock(path, update, [&](const Node& lock) { baseline = read_lock(lock); });
+  return baseline;
 }
 
 // The error names the plan, even if it lies in a file that the plan names.
@@ -72,6 +67,17 @@ void noting_errors(PlanCheck& check, Step step) {
 }
 
 }  // namespace
+
+void reading_lock(const std::string& path, bool update, const std::function<void(const Node&)>& read) {
+  Node document;
+  try {
+    document = read_document(path);
+    read(document);
+  } catch (const InputError& error) {
+    check_version(document.find("version"));
+    if (!update) throw InputError(fmt::format("{}; `plan check --update` writes the lock anew", error.what()));
+  }
+}
 
 int CheckResult::count(PlanStatus status) const {
   return static_cast<int>(std::ranges::count(plans, status, &PlanCheck::status));
@@ -108,6 +114,7 @@ CheckResult check_plans(const std::vector<std::string>& paths, const Catalog& ca
     PlanCheck& check = result.plans[i];
     if (!check.error.empty()) return;
     noting_errors(check, [&] {
+      if (serve::is_serving_plan(loaded[i].file.settings)) return serve::check_plan(loaded[i].file, catalog, for_each_plan, check);
       check.tolerance = loaded[i].file.tolerance;
       check.baseline = load_baseline(check.path, options.update);
       const std::optional<Baseline> present = check_plan(loaded[i], for_each_plan, check);

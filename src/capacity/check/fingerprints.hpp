@@ -17,10 +17,10 @@ class Fingerprinter {
 
   PlanInputs inputs_of(const Node& settings, const Job& job, const RunAssumptions& assumptions);
 
- private:
   std::uint64_t descriptor_digest(DescriptorKind kind, const std::string& reference);
   [[nodiscard]] std::uint64_t digest_of(const Node& value, bool follow_references) const;
 
+ private:
   const Catalog* catalog_;
   std::map<std::pair<DescriptorKind, std::string>, std::uint64_t> known_;
 };

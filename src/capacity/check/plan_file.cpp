@@ -9,6 +9,7 @@
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/text.hpp"
 #include "plan_keys.hpp"
+#include "serving_plan.hpp"
 
 namespace meshplan {
 namespace {
@@ -40,30 +41,8 @@ double read_limit(Requirement requirement, const Node& value) {
   return read_amount(value);
 }
 
-double read_tolerance(const Node& value) {
-  const double tolerance = value.as_fraction();
-  if (tolerance == 1 && !value.text.ends_with('%')) value.fail("write 1% or 100%, whichever is meant");
-  return tolerance;
-}
-
 void remove_key(Node& map, std::string_view key) {
   std::erase_if(map.children, [&](const Node& child) { return folded_key(child.key) == key; });
-}
-
-// The layout may stand under `layout`, as JSON prints it.
-void lift_layout(Node& document) {
-  const Node* found = document.find("layout");
-  if (found == nullptr) return;
-  const Node nested = *found;
-  remove_key(document, "layout");
-  Fields fields(nested);
-  for (const SettingKey& key : layout_keys()) {
-    const Node* value = fields.optional(key.key);
-    if (value == nullptr) continue;
-    if (document.find(key.key) != nullptr) value->fail("is given twice, under layout and beside it");
-    document.children.push_back(*value);
-  }
-  fields.finish();
 }
 
 struct Dependent {
@@ -82,6 +61,9 @@ const std::vector<Dependent>& dependent_keys() {
       {"schedule", {"pp", "vpp"}},
       {"recompute_layers", {"recompute"}},
       {"tp_overlap", {"sequence_parallel"}},
+      {"replicas", {"gpus", "nodes", "tp", "pp", "attention_dp"}},
+      {"concurrency", {"rate"}},
+      {"rate", {"concurrency"}},
   };
   return kDependents;
 }
@@ -105,6 +87,28 @@ void pin_whole_shard_group(Node& settings, const Catalog& catalog) {
 
 }  // namespace
 
+// The layout may stand under `layout`, as JSON prints it.
+void lift_layout(Node& document, const std::vector<SettingKey>& keys) {
+  const Node* found = document.find("layout");
+  if (found == nullptr) return;
+  const Node nested = *found;
+  remove_key(document, "layout");
+  Fields fields(nested);
+  for (const SettingKey& key : keys) {
+    const Node* value = fields.optional(key.key);
+    if (value == nullptr) continue;
+    if (document.find(key.key) != nullptr) value->fail("is given twice, under layout and beside it");
+    document.children.push_back(*value);
+  }
+  fields.finish();
+}
+
+double read_tolerance(const Node& value) {
+  const double tolerance = value.as_fraction();
+  if (tolerance == 1 && !value.text.ends_with('%')) value.fail("write 1% or 100%, whichever is meant");
+  return tolerance;
+}
+
 Requirements read_requirements(const Node& settings) {
   Requirements limits;
   const Node* require = settings.find("require");
@@ -127,6 +131,7 @@ PlanFile read_plan(const std::string& path) {
   PlanFile plan{.path = path, .settings = read_document(path)};
   if (plan.settings.kind == Node::Kind::kNull)
     throw InputError({path}, "is empty; a plan needs a model and gpus");
+  if (serve::is_serving_plan(plan.settings)) return serve::read_plan(path, std::move(plan.settings));
   Fields fields(plan.settings);
   check_version(fields.optional("version"));
   for (const Requirement requirement : all_of<Requirement>()) {
@@ -135,7 +140,7 @@ PlanFile read_plan(const std::string& path) {
   for (const std::string& key : plan_keys()) fields.optional(key);
   fields.finish();
 
-  lift_layout(plan.settings);
+  lift_layout(plan.settings, layout_keys());
   plan.settings.where = {path};
   plan.require = read_requirements(plan.settings);
   if (const Node* tolerance = plan.settings.find("tolerance")) plan.tolerance = read_tolerance(*tolerance);
@@ -157,7 +162,7 @@ Node under_flags(const PlanFile& plan, const Node& flags, const Catalog& catalog
     remove_key(settings, flag.key);
     settings.children.push_back(flag);
   }
-  pin_whole_shard_group(settings, catalog);
+  if (!serve::is_serving_plan(settings)) pin_whole_shard_group(settings, catalog);
   return settings;
 }
 

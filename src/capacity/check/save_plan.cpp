@@ -24,18 +24,6 @@ bool is_a_choice(std::string_view key, const Model& model, const Layout& layout)
   return key != "dp";
 }
 
-// A built-in name stays. A path is spelt from the plan's folder, in a way that no name is.
-std::string as_seen_from(const std::string& plan_path, const std::string& reference) {
-  const bool may_be_name = reference.find('/') == std::string::npos;
-  if (may_be_name && !files().is_file(reference)) return reference;
-  if (files().has(reference, FileSource::Type::fifo))
-    throw InputError({plan_path}, "cannot name " + reference + ", a pipe that is gone once it has been read");
-  const std::filesystem::path folder = files().canonical(relative_to(plan_path, "."));
-  const std::filesystem::path file = files().absolute(reference);
-  // Only the folder is resolved: a link to the file, as in a Hugging Face cache, is what the user named.
-  return files().canonical(file.parent_path()).lexically_relative(folder) / file.filename();
-}
-
 Node saved_job(const std::string& path, const Node& settings, const Job& job) {
   const std::vector<std::string_view> always{"model",   "gpus",         "cluster",  "stack",
                                              "seq_len", "global_batch", "precision"};
@@ -61,6 +49,18 @@ Node copied(const Node& settings, const std::vector<std::string_view>& keys) {
 }
 
 }  // namespace
+
+// A built-in name stays. A path is spelt from the plan's folder, in a way that no name is.
+std::string as_seen_from(const std::string& plan_path, const std::string& reference) {
+  const bool may_be_name = reference.find('/') == std::string::npos;
+  if (may_be_name && !files().is_file(reference)) return reference;
+  if (files().has(reference, FileSource::Type::fifo))
+    throw InputError({plan_path}, "cannot name " + reference + ", a pipe that is gone once it has been read");
+  const std::filesystem::path folder = files().canonical(relative_to(plan_path, "."));
+  const std::filesystem::path file = files().absolute(reference);
+  // Only the folder is resolved: a link to the file, as in a Hugging Face cache, is what the user named.
+  return files().canonical(file.parent_path()).lexically_relative(folder) / file.filename();
+}
 
 Node pinning_settings(const Model& model, const Layout& layout) {
   Node settings = to_settings(layout);

@@ -108,7 +108,8 @@ Profile parse_profile(const Node& document, const std::string& path) {
                   .links = section("links"),
                   .stack = section("stack"),
                   .measured = section("measured"),
-                  .errors = section("errors")};
+                  .errors = section("errors"),
+ .engine = section("engine")};
   fields.finish();
   return profile;
 }

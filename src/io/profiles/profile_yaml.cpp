@@ -76,6 +76,7 @@ std::string profile_yaml(const Profile& profile) {
   add(profile.timed_attention, "So do these.");
   add(profile.links, "Efficiencies are fractions of each link's rating.");
   add(profile.stack, "Applies to jobs on this stack.");
+  add(profile.engine, "Applies to serving on this engine.");
   return text;
 }
 

@@ -129,7 +129,7 @@ TEST_CASE("a checkpoint is named after its folder, and a model file can extend i
 TEST_CASE("an unknown model_type is read only if every key that bears on its shape is understood") {
   const Model known_keys = configured("ours", R"("rms_norm_eps": 1e-5, "num_key_value_heads": 8)");
   CHECK(parameters(known_keys) == parameters(configured("llama", R"("num_key_value_heads": 8)")));
-  CHECK(known_keys.notes.at(0) == Mentions{"is unknown"});
+  CHECK(known_keys.caveat == Mentions{"is unknown"});
   CHECK(config_error("jamba", R"("mamba_d_state": 16)") == Mentions{"does not understand 'mamba_d_state'"});
   CHECK(config_error("falcon", R"("multi_query": true)") ==
         Mentions{"config.json:1: model_type: 'falcon' is not a family"});

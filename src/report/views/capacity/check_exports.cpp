@@ -43,6 +43,11 @@ Json baseline_json(const PlanCheck& check) {
                        {"layout_change", check.layout_change.empty() ? Json() : Json(check.layout_change)}});
 }
 
+Json serving_check_json(const ServingCheck& serving) {
+  const auto object_of = [](const Entries<double>& figures) { return Json::object({figures.begin(), figures.end()}); };
+  return object_of(serving.figures).set("layout", serving.layout).set("baseline", serving.baseline.empty() ? Json() : object_of(serving.baseline));
+}
+
 Json plan_check_json(const PlanCheck& check) {
   Json estimate = check.estimate ? estimate_json(*check.job, *check.estimate) : Json();
   if (check.run) estimate.set("training", training_json(*check.run, check.assumptions));
@@ -55,6 +60,7 @@ Json plan_check_json(const PlanCheck& check) {
        {"baseline", baseline_json(check)},
        {"lock_written", check.lock_written},
        {"estimate", estimate},
+       {"serving", check.serving ? serving_check_json(*check.serving) : Json()},
        {"suggestion", check.suggestion ? estimate_json(*check.job, *check.suggestion) : Json()}});
 }
 

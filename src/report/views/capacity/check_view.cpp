@@ -55,8 +55,17 @@ ReportTable plans_table(const CheckResult& result) {
   return table;
 }
 
+Fact serving_fact(const ServingCheck& serving) {
+  const auto figure = [&](std::string_view key) {
+    return std::ranges::find(serving.figures, key, &std::pair<std::string, double>::first)->second;
+  };
+  return {"Serves", fmt::format("{} output tokens/s with {}; TTFT {}, TPOT {}", format_amount(figure("output_tokens_per_s")), serving.layout,
+                                format_time(figure("ttft_ms") * kMillisecond), format_time(figure("tpot_ms") * kMillisecond)),
+          serving.baseline.empty() ? "no baseline before" : ""};
+}
+
 void add_causes(const PlanCheck& check, std::vector<Fact>& facts) {
-  const bool moved = !check.movements.empty();
+  const bool moved = !check.movements.empty() || (check.serving && !check.serving->baseline.empty() && !check.failures.empty() && !check.changes.empty());
   for (const InputChange& change : check.changes) facts.push_back({moved ? "Why" : "Changed", change.text});
   if (moved && check.changes.empty()) {
     facts.push_back(
@@ -111,7 +120,7 @@ void add_summary(const CheckResult& result, Report& report) {
 
 std::vector<Fact> check_findings(const PlanCheck& check) {
   std::vector<Fact> facts;
-  facts.reserve(check.failures.size());
+  if (check.serving) facts.push_back(serving_fact(*check.serving));
   for (const std::string& failure : check.failures) facts.push_back({"Fails", failure, "", Tone::kBad});
   for (const Movement& movement : check.movements) {
     if (!movement.is_worse()) {

@@ -29,9 +29,9 @@ struct Summary {
   std::string operator()(const Stack& stack) const { return stack.framework; }
 };
 
-constexpr EnumMap<DescriptorKind, const char*> kKindTitles{{"Model", "GPU", "Link", "Cluster", "Stack"}};
+constexpr EnumMap<DescriptorKind, const char*> kKindTitles{{"Model", "GPU", "Link", "Cluster", "Stack", "Engine"}};
 constexpr EnumMap<DescriptorKind, const char*> kSummaryTitles{
-    {"Parameters", "Memory, 16-bit peak", "Each way", "Node, network", "Exports to"}};
+    {"Parameters", "Memory, 16-bit peak", "Each way", "Node, network", "Exports to", "Exports to"}};
 
 // As many as keep the row on one line.
 std::string first_aliases(const std::vector<std::string>& aliases) {

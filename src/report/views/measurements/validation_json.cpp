@@ -62,6 +62,8 @@ Json accuracy_json(const Validation& validation, const Accuracy& accuracy) {
     worst.push(Json::object(
         {{"id", validation.rows[row].label.id}, {"column", value.column}, {"signed_error", *value.error()}}));
   }
+  Json serving = Json::object();
+  for (const auto& [column, errors] : accuracy.serving) serving.set(column, error_summary_json(errors));
   const bool swept = !accuracy.sweeps.empty();
   return Json::object(
       {{"rows", validation.rows.size()},
@@ -75,6 +77,7 @@ Json accuracy_json(const Validation& validation, const Accuracy& accuracy) {
                                 {"peak_reserved", error_summary_json(accuracy.reserved)}})},
        {"verdicts", Json::object({{"ran", verdict_counts_json(accuracy.ran)},
                                   {"ran_out_of_memory", verdict_counts_json(accuracy.ran_out_of_memory)}})},
+       {"serving", serving},
        {"worst", worst},
        {"notes", validation.notes}});
 }

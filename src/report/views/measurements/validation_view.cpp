@@ -7,13 +7,14 @@
 #include <numeric>
 
 #include "meshplan/core/format.hpp"
+#include "meshplan/input/text.hpp"
 
 namespace meshplan {
 namespace {
 
 constexpr EnumMap<RowKind, std::string_view> kRowKindTitles{
     {"Step time", "GEMM time", "Attention time", "Memory-bound kernel time", "Launch time",
-     "Sliced GEMM time", "Collective time, 1 MiB and above", "Collective time, below 1 MiB"}};
+     "Sliced GEMM time", "Collective time, 1 MiB and above", "Collective time, below 1 MiB", "TPOT"}};
 
 constexpr std::size_t kUnpredictedShown = 10;
 
@@ -79,6 +80,14 @@ void add_memory_errors(const Accuracy& accuracy, Report& report) {
   report.add(std::move(table));
 }
 
+void add_serving_errors(const Accuracy& accuracy, Report& report) {
+  if (accuracy.serving.empty()) return;
+  ReportTable table = error_table("Figure");
+  for (const auto& [column, errors] : accuracy.serving) table.rows.push_back(error_cells(column, errors));
+  report.heading("Serving");
+  report.add(std::move(table));
+}
+
 void add_verdict_counts(const Accuracy& accuracy, Report& report) {
   ReportTable table{.columns = {{"Runs that"}}};
   for (const Verdict verdict : all_of<Verdict>()) {
@@ -103,6 +112,7 @@ void add_verdict_counts(const Accuracy& accuracy, Report& report) {
 
 std::string compared_amount(const Comparison& value, const std::optional<double>& amount) {
   if (!amount) return "";
+  if (!value.is_time() && !value.column.ends_with("_gib")) return format_integer(std::llround(*amount));
   return value.is_time() ? format_time(*amount * value.time_unit()) : format_bytes(*amount * kGiB);
 }
 
@@ -116,8 +126,8 @@ ReportTable comparison_table() {
 
 std::vector<Cell> comparison_cells(const ValidatedRow& row, const Comparison& value) {
   std::string what = row.description;
-  if (!value.is_time())
-    what = value.column == "peak_allocated_gib" ? "allocated: " + what : "reserved: " + what;
+  if (row.kind == RowKind::kServing) what = value.column + ": " + what;
+  if (value.column.starts_with("peak_")) what = fmt::format("{}: {}", split(value.column, '_').at(1), what);
   if (value.column == "backward_us") what = "backward of " + what;
   const std::optional<double> error = value.error();
   return {row.label.id, what, compared_amount(value, value.predicted), compared_amount(value, value.measured),
@@ -201,6 +211,7 @@ Report validation_report(const Validation& validation, const Accuracy& accuracy,
                calibration.empty() ? "built-in constants" : ""});
   report.fact({"Error", "predicted / measured - 1", "above zero, the prediction is too slow or too large"});
   add_time_errors_by_set(accuracy, report);
+  add_serving_errors(accuracy, report);
   add_sweep_table(accuracy, report);
   add_memory_errors(accuracy, report);
   add_verdict_counts(accuracy, report);

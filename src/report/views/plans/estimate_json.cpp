@@ -1,6 +1,7 @@
 #include <cstdint>
 
 #include "meshplan/report/job_view.hpp"
+#include "report/views/plans/settings_json.hpp"
 
 namespace meshplan {
 namespace {
@@ -10,14 +11,6 @@ Json typed_setting(const Node& value, SettingKey::Type type) {
   if (type == SettingKey::Type::kInteger) return static_cast<std::int64_t>(value.as_number());
   if (type == SettingKey::Type::kNumber) return value.as_number();
   return value.text;
-}
-
-Json settings_json(const Node& settings, const std::vector<SettingKey>& keys) {
-  Json json = Json::object();
-  for (const SettingKey& key : keys) {
-    if (const Node* value = settings.find(key.key)) json.set(key.key, typed_setting(*value, key.type));
-  }
-  return json;
 }
 
 Json stage_json(std::size_t index, const StageMemory& stage) {
@@ -60,6 +53,14 @@ Json links_json(const std::vector<GroupLink>& links) {
 }
 
 }  // namespace
+
+Json settings_json(const Node& settings, const std::vector<SettingKey>& keys) {
+  Json json = Json::object();
+  for (const SettingKey& key : keys) {
+    if (const Node* value = settings.find(key.key)) json.set(key.key, typed_setting(*value, key.type));
+  }
+  return json;
+}
 
 Json job_json(const Job& job) { return settings_json(to_settings(job), job_keys()); }
 

@@ -12,6 +12,7 @@
 #include "ops/blocks.hpp"
 #include "ops/ends/vision.hpp"
 #include "ops/state.hpp"
+#include "sections.hpp"
 
 namespace meshplan {
 namespace {
@@ -29,15 +30,6 @@ std::string defaults_among(const ResolvedJob& resolved,
 template <class Spec>
 const std::string& title_or_name(const Spec& spec) {
   return spec.title.empty() ? spec.name : spec.title;
-}
-
-Fact model_fact(const Model& model) {
-  std::string text = fmt::format("{}, {} parameters", title_or_name(model),
-                                 format_count(static_cast<double>(parameters(model))));
-  if (model.has_experts()) {
-    text += fmt::format(", {} active", format_count(static_cast<double>(active_parameters(model))));
-  }
-  return {"Model", text, model.reference};
 }
 
 Fact cluster_fact(const ResolvedJob& resolved) {
@@ -133,6 +125,15 @@ Fact calibration_fact(const ResolvedJob& resolved) {
 }
 
 }  // namespace
+
+Fact model_fact(const Model& model) {
+  std::string text = fmt::format("{}, {} parameters", title_or_name(model),
+                                 format_count(static_cast<double>(parameters(model))));
+  if (model.has_experts()) {
+    text += fmt::format(", {} active", format_count(static_cast<double>(active_parameters(model))));
+  }
+  return {"Model", text, model.reference};
+}
 
 Report job_report(const ResolvedJob& resolved) {
   const Job& job = resolved.job;

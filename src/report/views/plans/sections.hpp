@@ -9,6 +9,7 @@
 
 namespace meshplan {
 
+Fact model_fact(const Model& model);
 std::string_view part_label(Part part);
 std::string gib_text(Bytes size);  // "72.1"
 std::string tokens_text(double tokens);

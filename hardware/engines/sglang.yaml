@@ -1,0 +1,34 @@
+title: SGLang
+source: SGLang 1.0.1
+framework: sglang
+
+scheduler:                       # srt/managers/scheduler.py
+  prefill: alone
+  output_reserve: 0.3            # it starts at 0.7, falls to 0.098, and is reset when requests are taken back
+  slices_spread_experts: true
+  slices_attention_ranks: true
+
+memory:                          # srt/mem_cache/kv_cache_configurator.py; the sizes are taken to be vLLM's
+  budget: static
+  runtime: 0.25 GiB
+  communicators: 1.5 GiB
+  graphs: 1 GiB
+  logit_size: 4 B
+
+limits:                          # srt/arg_groups/memory_hook.py: it reserves 512 + 1.5 x max_tokens MiB and its graphs
+  - {max_batch: 2048, max_tokens: 2048, least_reserve: 4 GiB}
+  - {from_memory: 20 GiB, max_tokens: 4096, least_reserve: 7 GiB}
+  - {from_memory: 60 GiB, max_tokens: 8192, least_reserve: 14 GiB}
+  - {from_memory: 160 GiB, max_tokens: 16384, least_reserve: 26 GiB}
+
+constants:                       # fitted by `./dev refit`, which also writes `validated`; src/serve/engine.hpp explains them
+  kernel_time: 1.5 us
+  pass_traffic: 1
+  gemm_slowdown: 1
+  expert_slowdown: 1
+  attention_slowdown: 1
+  all_reduce_latency: 0.8
+  launch_time: 40 us
+  step_overhead: 500 us
+  sequence_overhead: 5 us
+  request_latency: 10 ms
