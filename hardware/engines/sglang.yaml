@@ -22,13 +22,27 @@ limits:                          # srt/arg_groups/memory_hook.py: it reserves 51
   - {from_memory: 160 GiB, max_tokens: 16384, least_reserve: 26 GiB}
 
 constants:                       # fitted by `./dev refit`, which also writes `validated`; src/serve/engine.hpp explains them
-  kernel_time: 1.5 us
+  kernel_time: 0.741 us
   pass_traffic: 1
-  gemm_slowdown: 1
-  expert_slowdown: 1
-  attention_slowdown: 1
-  all_reduce_latency: 0.8
-  launch_time: 40 us
-  step_overhead: 500 us
-  sequence_overhead: 5 us
-  request_latency: 10 ms
+  gemm_slowdown: 0.94
+  expert_slowdown: 0.778
+  attention_slowdown: 0.959
+  all_reduce_latency: 1.91
+  launch_time: 84.6 us
+  step_overhead: 358 us
+  sequence_overhead: 6.45 us
+  request_latency: 7.05 ms
+
+validated:
+  errors: {tpot: 0.21, ttft: 0.28, throughput: 0.19}
+  disaggregated_errors: {tpot: 0.29, ttft: 0.88, throughput: 0.10}
+  traits:
+    - ampere GPUs
+    - attention DP
+    - attention layers
+    - blackwell GPUs
+    - experts layers
+    - hopper GPUs
+    - latent_attention layers
+    - mlp layers
+    - separate pools

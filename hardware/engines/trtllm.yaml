@@ -20,13 +20,30 @@ limits:
   - {max_batch: 2048, max_tokens: 8192, memory_fraction: 0.9}
 
 constants:                       # fitted by `./dev refit`, which also writes `validated`; src/serve/engine.hpp explains them
-  kernel_time: 1.5 us
-  pass_traffic: 1
-  gemm_slowdown: 1
-  expert_slowdown: 1
-  attention_slowdown: 1
-  all_reduce_latency: 0.8
-  launch_time: 40 us
-  step_overhead: 500 us
-  sequence_overhead: 5 us
-  request_latency: 10 ms
+  kernel_time: 1.01 us
+  pass_traffic: 1.2
+  gemm_slowdown: 1.03
+  expert_slowdown: 0.913
+  attention_slowdown: 1.1
+  all_reduce_latency: 0.586
+  launch_time: 48.9 us
+  step_overhead: 226 us
+  sequence_overhead: 8.79 us
+  request_latency: 94.4 ms
+
+validated:
+  errors: {tpot: 0.17, ttft: 0.73, throughput: 0.23}
+  disaggregated_errors: {tpot: 0.17, ttft: 0.96, throughput: 0.37}
+  traits:
+    - TP across nodes
+    - ampere GPUs
+    - attention DP
+    - attention layers
+    - blackwell GPUs
+    - experts across nodes
+    - experts layers
+    - hopper GPUs
+    - latent_attention layers
+    - mlp layers
+    - separate pools
+    - weight-only quantisation

@@ -25,13 +25,24 @@ limits:                          # engine/arg_utils.py; a later line overrides a
   - {before: "0.20", memory_fraction: 0.9, budgets_graphs: false}
 
 constants:                       # fitted by `./dev refit`, which also writes `validated`; src/serve/engine.hpp explains them
-  kernel_time: 1.5 us
-  pass_traffic: 1
-  gemm_slowdown: 1
-  expert_slowdown: 1
-  attention_slowdown: 1
+  kernel_time: 1.79 us
+  pass_traffic: 1.34
+  gemm_slowdown: 1.36
+  expert_slowdown: 0.84
+  attention_slowdown: 0.974
   all_reduce_latency: 0.8
-  launch_time: 40 us
-  step_overhead: 500 us
-  sequence_overhead: 5 us
-  request_latency: 10 ms
+  launch_time: 49.1 us
+  step_overhead: 395 us
+  sequence_overhead: 5.19 us
+  request_latency: 25.9 ms
+
+validated:
+  errors: {tpot: 0.13, ttft: 0.52, throughput: 0.28}
+  traits:
+    - ampere GPUs
+    - attention layers
+    - blackwell GPUs
+    - experts layers
+    - hopper GPUs
+    - latent_attention layers
+    - mlp layers

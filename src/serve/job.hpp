@@ -24,6 +24,8 @@ inline constexpr int kMostDraftTokens = 64;
 inline constexpr int kMostWorkerGpus = 1 << 10;
 inline constexpr int kMostWorkers = 256;  // in one pool of one replica
 
+inline constexpr double kFullestFraction = 0.97;  // of memory, that people give an engine
+
 // The format of the bulk of a model's weights.
 enum class Checkpoint : std::uint8_t { kBf16, kFp16, kFp8, kFp8Block, kNvfp4, kMxfp4, kInt4 };
 constexpr auto names_of(Checkpoint /*tag*/) {

@@ -14,7 +14,7 @@ constexpr double kFurthestMove = 3;
 constexpr int kRounds = 3;
 
 // Two releases of one engine differ by about this much on the same job. A mean TTFT also rests on how the
-// benchmark opens, which few sources state.
+// benchmark opens, which few sources state; between separate pools, on waits that no constant here stands for.
 constexpr double kNoise = 0.12;
 constexpr double kTtftWeight = 0.4;
 
@@ -59,8 +59,9 @@ LinearisedRuns::LinearisedRuns(const std::vector<ServedRun>& runs, const std::ve
       return figures;
     };
     serve::apply(tunables, values_, run.job);
+    const double ttft_weight = run.replica.is_disaggregated() ? 0 : kTtftWeight;
     for (const Comparison& figure : figures_now())
-      figures_[r].push_back({time_ratio(figure), figure.column == "ttft_ms" ? kTtftWeight : 1, std::vector<double>(values_.size())});
+      figures_[r].push_back({time_ratio(figure), figure.column == "ttft_ms" ? ttft_weight : 1, std::vector<double>(values_.size())});
     for (std::size_t j = 0; j < tunables.size() && !figures_[r].empty(); ++j) {
       if (!applies(tunables[j], run.job)) continue;
       tunables[j].set(run.job, values_[j] * (1 + kNudge));

@@ -100,6 +100,8 @@ ServedRun read_run(const Node& row, DescriptorCache& descriptors) {
   if (const Node* gpus = row.find("gpus"); gpus != nullptr && !names_a_layout) set_cell(settings, "tp", gpus->text);
   ServedRun run{.label = read_label(row), .job = serve::read_job(settings, descriptors).job, .measured = measured_figures(row)};
   run.replica = pinned_replica(run.job, serve::read_pins(settings), run.replicas);
+  // A row that does not say may have raised the engine's default, as anyone would whose model did not fit.
+  if (run.job.memory_fraction == 0 && !Evaluator(run.job, run.replica).fits()) run.job.memory_fraction = kFullestFraction;
   if (is_phase) run.phase = row;
   return run;
 }

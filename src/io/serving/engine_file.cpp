@@ -22,6 +22,11 @@ std::array<long, 3> release_number(const Node& version) {
   return number;
 }
 
+const Node& common_file() {
+  static const Node kFile = embedded_file("hardware/serving.yaml");
+  return kFile;
+}
+
 const std::vector<Node>& items_of(const Node& list) {
   if (list.kind != Node::Kind::kList) list.fail("must be a list");
   return list.children;
@@ -150,9 +155,15 @@ Engine load_engine(const Catalog& catalog, const Node& reference, const Gpu& gpu
   return engine;
 }
 
+std::optional<std::string> released_format(const Model& model) {
+  for (const Node& format : common_file().find("checkpoints")->children) {
+    if (std::ranges::count(format.children, model.name, &Node::text) > 0) return format.key;
+  }
+  return std::nullopt;
+}
+
 CommonConstants common_constants(const Gpu& gpu) {
-  static const Node kFile = embedded_file("hardware/serving.yaml");
-  Fields fields(kFile);
+  Fields fields(common_file());
   return {.kernels = read_inference_kernels(fields.required("kernels"), gpu),
           .routing_evenness = fields.required("routing_evenness").as_positive(),
           .routing_imbalance = fields.required("routing_imbalance").as_positive(),

@@ -15,6 +15,7 @@ Engine load_engine(const Catalog& catalog, const Node& reference, const Gpu& gpu
 void update_constants(EngineConstants& constants, const Node& map);
 std::string constant_text(const EngineConstant& constant, const EngineConstants& constants);
 
+std::optional<std::string> released_format(const Model& model);
 CommonConstants common_constants(const Gpu& gpu);
 
 }  // namespace meshplan::serve

@@ -14,7 +14,7 @@ const std::vector<SettingKey>& job_keys() {
       {"calibration", kText, "A profile written by 'plan calibrate'"},
       {"engine", kText, "Serving software: vllm, sglang, trtllm or a YAML file (default: vllm)"},
       {"engine_version", kText, "The release whose defaults apply (default: the current one)"},
-      {"precision", kText, "Format of the weights (default: bf16)", {kCheckpoints.begin(), kCheckpoints.end()}},
+      {"precision", kText, "Format of the weights (default: as the model was released)", {kCheckpoints.begin(), kCheckpoints.end()}},
       {"kv_precision", kText, "Format of the KV cache (default: 16 bits; fp8 with nvfp4)", {"bf16", "fp16", "fp8"}},
       {"max_len", kInteger, "The longest request that must fit (default: the longest that is sent)"},
       {"memory_fraction", kNumber, "The engine's share of GPU memory, in its own sense (default: its own)"},

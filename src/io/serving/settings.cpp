@@ -116,7 +116,7 @@ class ServingReader {
     ServingJob& job = resolved_.job;
     const Gpu& gpu = job.cluster.gpu;
     const bool has_bf16 = gpu.supports(Precision::kBf16);
-    const Node precision = given_or("precision", has_bf16 ? "bf16" : "fp16");
+    const Node precision = given_or("precision", released_format(job.model).value_or(has_bf16 ? "bf16" : "fp16"));
     job.precision = precision.as<Checkpoint>();
     if (job.precision == Checkpoint::kBf16 && !has_bf16) precision.fail(gpu.name + " cannot run bf16; it has fp16");
     if (job.precision != Checkpoint::kInt4 && stored_as(job.precision, gpu, false).kernel == cost::WeightKernel::kWidening) {

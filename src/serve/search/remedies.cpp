@@ -41,6 +41,10 @@ SearchResult search(const ServingJob& job, const SearchOptions& options) {
   if (result.closest && !options.pins.offers(true)) {
     offer("--disaggregate", "", [](ServingJob& /*job*/, Pins& pins) { pins.disaggregate = {true}; });
   }
+  if (!result.closest && job.memory_fraction < kFullestFraction) {
+    offer(fmt::format("--memory-fraction {}", kFullestFraction), "leaves the engine little to spare",
+          [](ServingJob& other, Pins& /*pins*/) { other.memory_fraction = kFullestFraction; });
+  }
   if (element_size(job.kv_precision) > Bytes(1) && job.cluster.gpu.supports(Precision::kFp8)) {
     offer("--kv-precision fp8", "changes the numerics",
           [](ServingJob& other, Pins& /*pins*/) { other.kv_precision = Precision::kFp8; });

@@ -85,7 +85,10 @@ void add_figures(const ServingJob& job, const Deployment& deployment, Report& re
     report.fact({"Cost", fmt::format("{:.3g} for a million output tokens", *cost), fmt::format("at {:g} a GPU-hour", *job.price)});
   report.fact({"KV cache", fmt::format("{} tokens a worker", format_integer(memory.kv_tokens)),
                fmt::format("{} GiB a GPU, beside {} of weights and {} of the rest", gib_text(memory.kv_cache), gib_text(memory.weights), gib_text(memory.activations + memory.runtime))});
-  if (deployment.replica.is_disaggregated()) report.fact({"Transfer", format_time(deployment.time.transfer) + " for a request's KV cache"});
+  if (deployment.replica.is_disaggregated()) {
+    report.fact({"Transfer", format_time(deployment.time.transfer) + " for a request's KV cache"});
+    report.fact({"Warning", "Take this TTFT as a floor. Most measured runs with separate pools took several times as long to hand a request over.", "", Tone::kWarning});
+  }
   report.fact({"Limit", limit_text(deployment)});
   report.fact({"Bands", band.set.empty() ? "a guess, since no run of this engine was measured"
                                          : fmt::format("4 in 5 runs of {} on an unseen pair of model and GPU fell within them", band.set)});
