@@ -26,9 +26,9 @@ TEST_CASE("the file has its notes, and then each table once") {
 # gpu: h100-sxm
 # sms: 132
 
-gpu,dtype,form,m,n,k,time_us,library,groups
-h100-sxm,bf16,nt,1,2,3,1.50,cublaslt,1
-h100-sxm,fp8,nt,4,5,6,1000.00,meshplan,8
+gpu,dtype,form,m,n,k,time_us,library,groups,spread
+h100-sxm,bf16,nt,1,2,3,1.50,cublaslt,1,0
+h100-sxm,fp8,nt,4,5,6,1000.00,meshplan,8,0
 
 gpu,kernel,batch,seq_len,heads,kv_heads,qk_dim,v_dim,forward_us,backward_us
 h100-sxm,cudnn,1,4096,32,8,192,128,200.00,800.00

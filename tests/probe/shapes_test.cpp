@@ -36,18 +36,21 @@ TEST_CASE("the kernels take any shape whose rows are multiples of 16 bytes") {
   CHECK(kernel_refusal({kFp8, kNn, 64, 64, 64}) == "fp8 tensor cores take the nt form only");
   CHECK(kernel_refusal({kTf32, kNt, 64, 64, 64}));
   CHECK(kernel_refusal({kBf16, kNt, 0, 64, 64}));
-  CHECK(kernel_refusal({kBf16, kNt, 64, 64, 64, 8}));
+  CHECK_FALSE(kernel_refusal({kBf16, kNt, 64, 64, 64, 8}));
+  CHECK(kernel_refusal({kBf16, kNt, kLargestDimension, 64, 64, 2}));
 }
 
 TEST_CASE("the benchmark has each pass of each Llama map") {
-  const std::vector<GemmShape> shapes = llama_shapes(kBf16);
+  const std::vector<GemmShape> shapes = layer_shapes(kBf16);
   // Llama 3 70B's QKV map at TP 8 takes 8,192 features to (64 + 8 + 8) x 128 / 8 = 1,280.
   CHECK(has_shape(shapes, {kBf16, kNt, 8192, 1280, 8192}));
   CHECK(has_shape(shapes, {kBf16, kNn, 8192, 8192, 1280}));
   CHECK(has_shape(shapes, {kBf16, kTn, 1280, 8192, 8192}));
-  CHECK(has_shape(llama_shapes(kFp8), {kFp8Gradient, kNt, 1280, 8192, 8192}));
-  for (const Dtype dtype : {kBf16, kFp8, kFp8Fast}) {
-    for (const GemmShape& shape : llama_shapes(dtype)) CHECK_FALSE(kernel_refusal(shape));
+  CHECK(has_shape(layer_shapes(kFp8), {kFp8Gradient, kNt, 1280, 8192, 8192}));
+  for (const Dtype dtype : {kBf16, kFp8, kFp8Fast, kFp8Block}) {
+    for (const auto& set : {layer_shapes(dtype), decode_shapes(dtype), deep_shapes(), expert_shapes(true)}) {
+      for (const GemmShape& shape : set) CHECK_FALSE(kernel_refusal(shape));
+    }
   }
 }
 
@@ -59,11 +62,24 @@ TEST_CASE("verification uses only shapes that the kernels take") {
 }
 
 TEST_CASE("calibration asks a card only for the types that it has") {
-  for (const GemmShape& shape : calibration_shapes(false, kFp16, false).gemms) {
+  for (const GemmShape& shape : calibration_shapes(false, kFp16, 70).gemms) {
     CHECK(shape.dtype != kBf16);
     CHECK_FALSE(is_fp8(shape.dtype));
   }
-  CHECK(has_shape(calibration_shapes(true, kBf16, true).gemms, {kFp8, kNt, 4096, 4096, 4096}));
+  CHECK(has_shape(calibration_shapes(true, kBf16, 89).gemms, {kFp8, kNt, 4096, 4096, 4096}));
+}
+
+TEST_CASE("even a quick calibration times decode steps and uneven experts, and on Hopper block scales") {
+  const std::vector<GemmShape> hopper = calibration_shapes(true, kBf16, 90).gemms;
+  for (const Dtype dtype : {kBf16, kFp8, kFp8Block}) {
+    const auto has = [&](const auto& wanted) {
+      return std::ranges::any_of(hopper, [&](const GemmShape& s) { return s.dtype == dtype && wanted(s); });
+    };
+    CHECK(has([](const GemmShape& s) { return s.m <= 32 && s.groups == 1; }));
+    CHECK(has([](const GemmShape& s) { return s.m <= 32 && s.groups > 1; }));
+    CHECK(has([](const GemmShape& s) { return s.spread > 0; }));
+  }
+  for (const GemmShape& shape : calibration_shapes(false, kBf16, 100).gemms) CHECK(shape.dtype != kFp8Block);
 }
 
 TEST_CASE("a file of shapes has tables of both kinds, with columns in any order") {
@@ -85,6 +101,7 @@ TEST_CASE("a bad file of shapes is refused with the line and the cause") {
         "s.csv:3: n must be a whole number from 1 to 1073741824, not '2k'");
   CHECK(file_refusal(header + "bf16,tt,1,2,3\n") == "s.csv:2: unknown form 'tt': use one of nt, nn, tn");
   CHECK(file_refusal(header + "fp8,tn,16,16,16\n") == "s.csv:2: fp8 runs in the nt form only");
+  CHECK(file_refusal("dtype,form,m,n,k,spread\nbf16,nt,8,8,8,50\n") == "s.csv:2: a spread needs more than one group");
   CHECK(file_refusal("bf16,nt,1,2,3\n").starts_with("s.csv:1: expected a header"));
   CHECK(refusal_of([] { read_shapes("/no/such.csv"); }) ==
         "cannot read /no/such.csv: No such file or directory");

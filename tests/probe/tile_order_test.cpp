@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "probe/host/shapes.hpp"
+#include "probe/host/schedule.hpp"
 
 namespace meshplan {
 namespace {
@@ -36,11 +36,11 @@ struct Dealt {
 };
 
 // Clusters go round eight GPCs.
-Dealt deal(std::int64_t m, std::int64_t n, const Tiling& tiling, int max_clusters = kPairs) {
-  const TileSequence sequence = cut_into_tiles(m, n, tiling, max_clusters);
+Dealt deal(std::int64_t m, std::int64_t n, const Tiling& tiling, int max_clusters = kPairs, std::int64_t k = 64) {
+  const TileSequence sequence = schedule({Dtype::kBf16, Form::kNt, m, n, k}, tiling, max_clusters);
   std::vector<int> gpcs(sequence.clusters);
   for (int cluster = 0; cluster < sequence.clusters; ++cluster) gpcs[cluster] = cluster % 8;
-  return {sequence.clusters, deal_tiles(sequence.tiles, tiling, gpcs)};
+  return {sequence.clusters, deal_tiles(sequence.tiles, gpcs)};
 }
 
 bool covers_once(std::int64_t m, std::int64_t n, const Tiling& tiling, int max_clusters) {
@@ -94,13 +94,6 @@ TEST_CASE("tiles stay whole when narrowing would not end sooner") {
   CHECK(sequence.tiles.size() == 256);
 }
 
-TEST_CASE("small tiles are tried only on products of one wave") {
-  CHECK(worth_trying({.rows = 128, .strips = 2}, 4096, 512, 132));  // 128 tiles.
-  CHECK_FALSE(worth_trying({.rows = 128, .strips = 2}, 8192, 512, 132));
-  CHECK(worth_trying({.rows = 256, .strips = 2}, 8192, 8192, 132));
-  CHECK(worth_trying({.rows = 128, .strips = 4}, 8192, 8192, 132));
-}
-
 TEST_CASE("a wave is a square patch, and each GPC has one row of it") {
   const Dealt dealt = deal(8192, 8192, {.narrow = false});
   REQUIRE(dealt.clusters == 64);
@@ -119,11 +112,11 @@ TEST_CASE("a wave is a square patch, and each GPC has one row of it") {
 }
 
 TEST_CASE("only long products are paced, and a tile waits only for earlier waves") {
-  Dealt brief = deal(4096, 4096, {});
-  CHECK_FALSE(pace_waves(brief.table, brief.clusters, 4096 / 64));
+  Dealt brief = deal(4096, 4096, {}, kPairs, 4096);
+  CHECK_FALSE(pace_waves(brief.table, brief.clusters));
 
-  Dealt lengthy = deal(8192, 28672, {});
-  REQUIRE(pace_waves(lengthy.table, lengthy.clusters, 8192 / 64));
+  Dealt lengthy = deal(8192, 28672, {}, kPairs, 8192);
+  REQUIRE(pace_waves(lengthy.table, lengthy.clusters));
   CHECK(lengthy.list_of(0).at(4).after == 4 * lengthy.clusters);  // 512 stages are four tiles.
   CHECK(lengthy.list_of(0).at(5).after == 0);
   for (std::size_t i = 0; i < lengthy.table.size(); ++i) {

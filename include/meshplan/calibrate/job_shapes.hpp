@@ -12,7 +12,7 @@ namespace meshplan {
 struct JobShapes {
   std::set<Gemm> gemms;
   std::set<Attention> attention;
-  int beyond_probe = 0;  // shapes that it cannot time: block-scaled formats, windows, a CP ring's steps
+  int beyond_probe = 0;  // shapes that it cannot time: MXFP8, NVFP4, windows, a CP ring's steps
   int layouts = 0;       // how many of those given are covered
 
   [[nodiscard]] std::size_t size() const { return gemms.size() + attention.size(); }

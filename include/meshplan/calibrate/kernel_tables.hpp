@@ -24,6 +24,7 @@ struct GemmCall {
   Gemm shape;
   GemmLibrary library = GemmLibrary::kCublasLt;
   std::optional<GemmExtra> includes;  // unset: what the GPU's descriptor says of its tables
+  int spread = 0;  // the groups' tokens lie up to this many percent either side of their mean
 
   auto operator<=>(const GemmCall&) const = default;
 };

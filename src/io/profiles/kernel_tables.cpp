@@ -36,6 +36,7 @@ GemmCall read_gemm_call(const Node& row, const Node& metadata) {
     const bool ours = library->as_one_of({"cublaslt", "cublas", "meshplan"}) == 2;
     call.library = ours ? GemmLibrary::kMeshplan : GemmLibrary::kCublasLt;
   }
+  if (const Node* spread = row.find("spread")) call.spread = spread->as_int(0, 100);
   const Node* format = metadata.find("format");
   if (format != nullptr && format->text.starts_with("plan-probe")) call.includes = GemmExtra::kNone;
   if (const Node* includes = row.find("includes")) call.includes = includes->as<GemmExtra>();
@@ -75,7 +76,7 @@ const std::vector<std::string>& kernel_columns() {
       "gpu",      "dtype",  "form",     "m",          "n",           "k",           "time_us",
       "library",  "groups", "includes", "kernel",     "batch",       "seq_len",     "heads",
       "kv_heads", "qk_dim", "v_dim",    "forward_us", "backward_us", "bytes_moved", "launch",
-      "slices",   "pdl",    "kv_len",   "causal",     "window"};
+      "slices",   "pdl",    "kv_len",   "causal",     "window", "spread"};
   return kColumns;
 }
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <iomanip>
+#include <utility>
 
 #include "probe/commands/commands.hpp"
 #include "probe/gpu/cublas_gemm.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr Race kBurst{.turn = {0, 4e-3}, .rounds = 6, .rest = 0.25};
 constexpr Race kLongSustained{.turn = {0.2, 0.4}, .rounds = 8};
 constexpr Race kSustained{.turn = {0.05, 0.1}, .rounds = 2};
+constexpr Race kBrief{.turn = {0.015, 0.025}, .rounds = 2};  // For products of some microseconds.
 constexpr double kWarmUpSeconds = 2;
 constexpr double kTuningSeconds = 0.12;
 
@@ -25,27 +27,47 @@ struct BenchSet {
   std::vector<Race> races;
 };
 
+std::vector<BenchSet> sets_named(const std::string& name) {
+  if (name == "square") {
+    return {{"bf16 squares",
+             {{Dtype::kBf16, Form::kNt, 4096, 4096, 4096}, {Dtype::kBf16, Form::kNt, 8192, 8192, 8192}},
+             {kBurst, kLongSustained}}};
+  }
+  if (name == "deep") return {{"bf16 few tiles, long k", deep_shapes(), {kSustained}}};
+  if (name == "grouped") {
+    return {{"bf16 equal groups", expert_shapes(false), {kSustained}},
+            {"bf16 uneven groups", expert_shapes(true), {kSustained}}};
+  }
+  if (name != "decode") return {{name + " layers", layer_shapes(parse_dtype(name)), {kSustained}}};
+  std::vector<BenchSet> sets;
+  for (const Dtype dtype : {Dtype::kBf16, Dtype::kFp8, Dtype::kFp8Block}) {
+    sets.push_back({name_of(dtype) + " decode", decode_shapes(dtype), {kBrief}});
+  }
+  return sets;
+}
+
+// Five is coprime with the passes, the maps and the numbers of tokens, so every fifth shape still sees them all.
+void thin_out(std::vector<GemmShape>& shapes) {
+  constexpr std::size_t kStride = 5;
+  if (shapes.size() <= 4 * kStride) return;
+  std::vector<GemmShape> kept;
+  for (std::size_t i = 0; i < shapes.size(); i += kStride) kept.push_back(shapes[i]);
+  shapes = std::move(kept);
+}
+
 std::vector<BenchSet> chosen_sets(const ProbeOptions& options) {
   std::vector<std::string> names = options.sets;
   std::vector<BenchSet> sets;
   if (!options.shapes.empty()) {
     sets.push_back({options.shapes, read_kernel_shapes(options.shapes), {kBurst, kLongSustained}});
   } else if (names.empty()) {
-    names = {"square", "bf16", "fp8"};
+    names = {"square", "bf16", "fp8", "fp8-block", "decode", "deep", "grouped"};
   }
   for (const std::string& name : names) {
-    if (name == "square") {
-      sets.push_back(
-          {"bf16 squares",
-           {{Dtype::kBf16, Form::kNt, 4096, 4096, 4096}, {Dtype::kBf16, Form::kNt, 8192, 8192, 8192}},
-           {kBurst, kLongSustained}});
-      continue;
+    for (BenchSet& set : sets_named(name)) {
+      if (options.quick) thin_out(set.shapes);
+      sets.push_back(std::move(set));
     }
-    // Coprime with the three passes and the four maps, so that a quick run still sees them all.
-    const std::size_t stride = options.quick ? 5 : 1;
-    const std::vector<GemmShape> all = llama_shapes(parse_dtype(name));
-    BenchSet& set = sets.emplace_back(BenchSet{name + " Llama layers", {}, {kSustained}});
-    for (std::size_t i = 0; i < all.size(); i += stride) set.shapes.push_back(all[i]);
   }
   return sets;
 }
@@ -68,7 +90,7 @@ std::vector<Replay> library_replays(const GemmData& data, const CublasGemm& libr
 // A time counts only if the two computed the same thing.
 void require_agreement(const GemmData& data, const HopperGemm& ours, const CublasGemm& library) {
   const Device& device = data.device();
-  const std::int64_t count = data.shape().m * data.shape().n;
+  const std::int64_t count = data.shape().groups * data.shape().m * data.shape().n;
   const DeviceMemory our_result = allocate(count * 2);
   const DeviceMemory device_sums = allocate(2 * sizeof(float));
   GemmPointers pointers = data.first();
@@ -87,9 +109,10 @@ void require_agreement(const GemmData& data, const HopperGemm& ours, const Cubla
                    concat(describe(data.shape()), ": our result is ", difference, " from cuBLASLt's"));
 }
 
-void print_row(const std::array<std::string, 6>& cells) {
-  print_line(concat(std::left, std::setw(32), cells[0], std::setw(10), cells[1], std::right, std::setw(9),
-                    cells[2], std::setw(9), cells[3], std::setw(8), cells[4], "  ", cells[5]));
+void print_row(const std::array<std::string, 8>& cells) {
+  print_line(concat(std::left, std::setw(48), cells[0], std::setw(10), cells[1], std::right, std::setw(9),
+                    cells[2], std::setw(9), cells[3], std::setw(8), cells[4], std::setw(10), cells[5],
+                    std::setw(6), cells[6], "  ", cells[7]));
 }
 
 void warm_up(const GemmData& data, const CublasGemm& library) {
@@ -99,13 +122,14 @@ void warm_up(const GemmData& data, const CublasGemm& library) {
 // Returns the line that sums the set up.
 std::string run_set(Device& device, const Cublas& cublas, const BenchSet& set, const ProbeOptions& options) {
   print_line("");
-  print_row({set.title, "load", "cuBLASLt", "ours", "ratio", "variant"});
+  print_row({set.title, "load", "cuBLASLt", "ours", "ratio", "our us", "HBM", "variant"});
   std::vector<double> ratios;
+  bool cold = !is_decode(set.shapes.front());
   for (const GemmShape& shape : set.shapes) {
     const GemmData data(device, shape);
     const CublasGemm library(cublas, shape, data.first(), options.tune_cublas ? 8 : 1);
-    if (ratios.empty()) warm_up(data, library);
-    const HopperGemm ours = autotune(data, kTuningSeconds);
+    if (std::exchange(cold, false)) warm_up(data, library);
+    const HopperGemm ours = autotune(data, kTuningSeconds, options.pdl);
     require_agreement(data, ours, library);
     std::vector<Replay> rivals = library_replays(data, library);
     rivals.push_back(data.replay([&](const GemmPointers& pointers) { ours.launch(pointers, options.pdl); }));
@@ -114,8 +138,9 @@ std::string run_set(Device& device, const Cublas& cublas, const BenchSet& set, c
       const double library_seconds = *std::min_element(seconds.begin(), seconds.end() - 1);
       const auto rate = [&](double taken) { return fixed(flops(shape) / taken / 1e12, 1); };
       ratios.push_back(library_seconds / seconds.back());
+      const double bandwidth = (input_size(shape) + output_size(shape)) / seconds.back();
       print_row({describe(shape), race.rest > 0 ? "burst" : "sustained", rate(library_seconds),
-                 rate(seconds.back()), fixed(ratios.back(), 3), describe(ours.variant())});
+                 rate(seconds.back()), fixed(ratios.back(), 3), fixed(seconds.back() * 1e6, 1), fixed(100 * bandwidth / device.card().memory_bandwidth(), 0) + "%", ours.name()});
       if (race.rest > 0) warm_up(data, library);
     }
   }
@@ -140,7 +165,7 @@ ProbeExit run_bench(const ProbeOptions& options) {
 
   const Sensors::Reading limit = sensors.power_limit_w();
   print_line(concat(card.name(), limit ? concat(" at ", *limit, " W") : "", ", driver ", sensors.driver(),
-                    ", cuBLASLt ", Cublas::version(), ". Rates in TFLOP/s."));
+                    ", cuBLASLt ", Cublas::version(), ". Rates in TFLOP/s; HBM is our share of the rated bandwidth."));
   std::string summary;
   for (const BenchSet& set : sets) summary += "\n" + run_set(device, cublas, set, options);
   print_line(summary);

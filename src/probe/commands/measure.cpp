@@ -78,6 +78,8 @@ class Survey {
         step.run();
       } catch (const Unsupported& why) {
         tell("warning", concat("skipped ", step.label, ": ", why.what()));
+      } catch (const ProbeError& error) {
+        throw ProbeError(error.code(), concat(step.label, ": ", error.what()));
       }
       done += step.weight;
     }
@@ -88,7 +90,7 @@ class Survey {
  private:
   std::vector<Step> plan_steps(const ShapeList& extra) {
     const Card& card = device_.card();
-    ShapeList shapes = calibration_shapes(options_.quick, half_, card.capability() >= 89);
+    ShapeList shapes = calibration_shapes(options_.quick, half_, card.capability());
     for (const GemmShape& shape : extra.gemms) shapes.add(shape);
     for (const AttentionShape& shape : extra.attention) shapes.add(shape);
 

@@ -16,7 +16,7 @@ constexpr std::uint16_t kPoison = 0xffff;
 // Poisoned elements on each side of the output, which must stay poisoned.
 constexpr std::int64_t kGuard = 16384;
 // So few clusters that each computes many tiles, even of a small product, and waits for the others.
-constexpr int kFewClusters = 3;
+constexpr int kFewClusters = 5;
 
 // One product on fresh random inputs. Each matrix is an allocation of its own, for compute-sanitizer's sake.
 class Trial {
@@ -24,35 +24,27 @@ class Trial {
   Trial(const Device& device, const GemmShape& shape, std::uint64_t seed)
       : device_(device),
         shape_(shape),
-        a_(allocate(shape.m * shape.k * input_bytes(shape.dtype))),
-        b_(allocate(shape.n * shape.k * input_bytes(shape.dtype))),
+        size_(shape.groups * shape.m * shape.n),
         guarded_c_(allocate(guarded_size() * 2)),
-        scales_(allocate(kScalesBytes)),
-        pointers_{a_.get(), b_.get(), static_cast<std::uint16_t*>(guarded_c_.get()) + kGuard} {
-    fill_normal(a_.get(), shape.m * shape.k, shape.dtype, 2 * seed, device.stream());
-    fill_normal(b_.get(), shape.n * shape.k, dtype_of_b(shape.dtype), 2 * seed + 1, device.stream());
-    set_scales(device, scales_.get(), pointers_);
-    const DeviceMemory reference = allocate(shape.m * shape.n * 4);
-    reference_gemm(shape, pointers_, static_cast<float*>(reference.get()), device.stream());
-    reference_ = download<float>(device, reference.get(), shape.m * shape.n);
+        pointers_(inputs(2 * seed)),
+        decoy_(inputs(2 * seed + 1)) {
+    const DeviceMemory reference = allocate(size_ * 4);
+    const std::vector<Group> groups = groups_of(shape);
+    auto* next = static_cast<float*>(reference.get());
+    for (std::int64_t i = 0; i < shape.groups; ++i) {
+      const GemmShape one = shape_of(shape, groups[i]);
+      reference_gemm(one, pointers_of(shape, pointers_, groups, i), next, device.stream());
+      next += one.m * one.n;
+    }
+    reference_ = download<float>(device, reference.get(), size_);
   }
 
-  // Says what is wrong, if anything. The second run is confined to a few clusters and chained by PDL.
-  std::string fault_of(const GemmVariant& variant) {
-    const std::string fault = run(HopperGemm(device_, shape_, variant), false);
-    return fault.empty() ? run(HopperGemm(device_, shape_, variant, kFewClusters), true) : fault;
-  }
-
-  [[nodiscard]] double worst_error() const { return worst_error_; }
-
- private:
-  [[nodiscard]] std::int64_t guarded_size() const { return shape_.m * shape_.n + 2 * kGuard; }
-
-  std::string run(const HopperGemm& gemm, bool pdl) {
-    check(cudaMemsetAsync(guarded_c_.get(), kPoison & 0xff, guarded_size() * 2, device_.stream()),
-          "poisoning C");
-    gemm.launch(pointers_);
-    if (pdl) gemm.launch(pointers_, true);
+  // Says what is wrong, if anything. A chained launch follows one on other inputs, so that whatever it took
+  // from that one would show.
+  std::string fault_of(const HopperGemm& gemm, bool chained) {
+    check(cudaMemsetAsync(guarded_c_.get(), kPoison & 0xff, guarded_size() * 2, device_.stream()), "poisoning C");
+    if (chained) gemm.launch(decoy_);
+    gemm.launch(pointers_, chained);
     const auto guarded = download<std::uint16_t>(device_, guarded_c_.get(), guarded_size());
     if (std::count(guarded.begin(), guarded.begin() + kGuard, kPoison) != kGuard ||
         std::count(guarded.end() - kGuard, guarded.end(), kPoison) != kGuard) {
@@ -66,13 +58,24 @@ class Trial {
                   ", column ", accuracy.first_wrong % shape_.n, "; relative error ", accuracy.relative_error);
   }
 
+  [[nodiscard]] double worst_error() const { return worst_error_; }
+
+ private:
+  [[nodiscard]] std::int64_t guarded_size() const { return size_ + 2 * kGuard; }
+
+  GemmPointers inputs(std::uint64_t seed) {
+    GemmPointers pointers = random_inputs(device_, shape_, seed, [&](std::int64_t bytes) { return memory_.emplace_back(allocate(bytes)).get(); });
+    pointers.c = static_cast<std::uint16_t*>(guarded_c_.get()) + kGuard;
+    return pointers;
+  }
+
   const Device& device_;
   GemmShape shape_;
-  DeviceMemory a_;
-  DeviceMemory b_;
+  std::int64_t size_;
   DeviceMemory guarded_c_;
-  DeviceMemory scales_;
+  std::vector<DeviceMemory> memory_;
   GemmPointers pointers_;
+  GemmPointers decoy_;
   std::vector<float> reference_;
   double worst_error_ = 0;
 };
@@ -99,16 +102,22 @@ ProbeExit run_verify(const ProbeOptions& options) {
   int failures = 0;
   for (const GemmShape& shape : shapes) {
     Trial trial(device, shape, entropy());
-    const std::vector<GemmVariant> variants = gemm_variants(shape.dtype, shape.form);
-    for (const GemmVariant& variant : variants) {
+    std::vector<HopperGemm> gemms;
+    for (const int clusters : {card.properties.multiProcessorCount, kFewClusters}) {
+      for (const GemmVariant& variant : gemm_variants(shape.dtype, shape.form)) {
+        add_if_new(gemms, HopperGemm(device, shape, variant, clusters));
+      }
+    }
+    for (const HopperGemm& gemm : gemms) {
       ++checks;
-      const std::string fault = trial.fault_of(variant);
+      std::string fault = trial.fault_of(gemm, false);
+      if (fault.empty()) fault = trial.fault_of(gemm, true);
       if (fault.empty()) continue;
       ++failures;
-      print_line(concat("FAILED ", describe(shape), " with ", describe(variant), ": ", fault));
+      print_line(concat("FAILED ", describe(shape), " with ", gemm.name(), ": ", fault));
     }
-    print_line(concat(std::left, std::setw(32), describe(shape), variants.size(),
-                      " variants, relative error at most ", fixed(trial.worst_error(), 5)));
+    print_line(concat(std::left, std::setw(48), describe(shape), gemms.size(), " variants, relative error at most ",
+                      fixed(trial.worst_error(), 5)));
   }
   print_line(concat(checks - failures, " of ", checks, " checks passed on ", card.name()));
   return failures == 0 ? ProbeExit::kDone : ProbeExit::kFailed;

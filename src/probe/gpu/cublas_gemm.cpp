@@ -1,5 +1,7 @@
 #include "probe/gpu/cublas_gemm.hpp"
 
+#include <algorithm>
+
 #include "probe/host/error.hpp"
 #include "probe/host/text.hpp"
 
@@ -29,9 +31,23 @@ void set_attribute(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_
       cublasLtMatmulDescSetAttribute(operation, name, static_cast<const void*>(&value), sizeof(Value)));
 }
 
+void use_block_scales([[maybe_unused]] cublasLtMatmulDesc_t operation) {
+#if CUDART_VERSION >= 12090
+  set_attribute<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F);
+  set_attribute<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F);
+#else
+  throw Unsupported("cuBLASLt has block scales from CUDA 12.9 on");
+#endif
+}
+
+void wait_for(cudaStream_t stream, const Event& event) {
+  check(cudaStreamWaitEvent(stream, event.get()), "joining streams");
+}
+
 }  // namespace
 
-Cublas::Cublas(const Device& device) : stream(device.stream()), workspace(allocate(kWorkspaceBytes)) {
+Cublas::Cublas(const Device& device) : stream(device.stream()) {
+  for (Lane& lane : lanes) lane = {make_stream(), allocate(kWorkspaceBytes)};
   cublasLtHandle_t created = nullptr;
   check_cublas(cublasLtCreate(&created));
   handle.reset(created);
@@ -43,9 +59,9 @@ std::string Cublas::version() {
 }
 
 // cuBLASLt is column-major: it sees each of our matrices transposed, and computes C' = B' x A'.
-CublasGemm::CublasGemm(const Cublas& cublas, const GemmShape& shape, const GemmPointers& pointers,
+CublasCall::CublasCall(const Cublas& cublas, const GemmShape& shape, const GemmPointers& pointers,
                        int choices)
-    : cublas_(cublas),
+    : handle_(cublas.handle.get()),
       a_(layout(stored_a(shape), shape.dtype, shape.groups)),
       b_(layout(stored_b(shape), dtype_of_b(shape.dtype), shape.groups)),
       c_(layout({shape.m, shape.n}, is_fp8(shape.dtype) ? Dtype::kBf16 : shape.dtype, shape.groups)),
@@ -58,8 +74,8 @@ CublasGemm::CublasGemm(const Cublas& cublas, const GemmShape& shape, const GemmP
   set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSA, shape.form == Form::kNt ? CUBLAS_OP_T : CUBLAS_OP_N);
   set_attribute(operation, CUBLASLT_MATMUL_DESC_TRANSB, shape.form == Form::kTn ? CUBLAS_OP_T : CUBLAS_OP_N);
   if (is_fp8(shape.dtype)) {
-    set_attribute(operation, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, pointers.scale_b);
-    set_attribute(operation, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, pointers.scale_a);
+    if (shape.dtype == Dtype::kFp8Block) use_block_scales(operation);
+    point_at_scales(pointers);
     set_attribute(operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM,
                   static_cast<std::int8_t>(shape.dtype == Dtype::kFp8Fast));
   }
@@ -70,23 +86,28 @@ CublasGemm::CublasGemm(const Cublas& cublas, const GemmShape& shape, const GemmP
                                                     &kWorkspaceBytes, sizeof(kWorkspaceBytes)));
   int found = 0;
   const cublasStatus_t status =
-      cublasLtMatmulAlgoGetHeuristic(cublas.handle.get(), operation, b_.get(), a_.get(), c_.get(), c_.get(),
+      cublasLtMatmulAlgoGetHeuristic(handle_, operation, b_.get(), a_.get(), c_.get(), c_.get(),
                                      &preference, choices, algorithms_.data(), &found);
   if (status != CUBLAS_STATUS_SUCCESS || found == 0)
     throw Unsupported("cuBLASLt has no algorithm for it on this GPU");
   algorithms_.resize(found);
 }
 
-void CublasGemm::launch(const GemmPointers& pointers, std::size_t choice) const {
-  const float alpha = 1;
-  const float beta = 0;
-  check_cublas(cublasLtMatmul(cublas_.handle.get(), operation_.get(), &alpha, pointers.b, b_.get(),
-                              pointers.a, a_.get(), &beta, pointers.c, c_.get(), pointers.c, c_.get(),
-                              &algorithms_[choice].algo, cublas_.workspace.get(), kWorkspaceBytes,
-                              cublas_.stream));
+void CublasCall::point_at_scales(const GemmPointers& pointers) const {
+  set_attribute(operation_.get(), CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, pointers.scale_b);
+  set_attribute(operation_.get(), CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, pointers.scale_a);
 }
 
-CublasGemm::Layout CublasGemm::layout(MatrixShape matrix, Dtype dtype, std::int64_t groups) {
+void CublasCall::launch(const GemmPointers& pointers, std::size_t choice, cudaStream_t stream, void* workspace) const {
+  const float alpha = 1;
+  const float beta = 0;
+  if (pointers.scale_a != nullptr) point_at_scales(pointers);
+  check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, pointers.b, b_.get(), pointers.a, a_.get(), &beta,
+                              pointers.c, c_.get(), pointers.c, c_.get(), &algorithms_[std::min(choice, choices() - 1)].algo,
+                              workspace, kWorkspaceBytes, stream));
+}
+
+CublasCall::Layout CublasCall::layout(MatrixShape matrix, Dtype dtype, std::int64_t groups) {
   cublasLtMatrixLayout_t created = nullptr;
   check_cublas(
       cublasLtMatrixLayoutCreate(&created, element_type(dtype), matrix.columns, matrix.rows, matrix.columns));
@@ -100,6 +121,38 @@ CublasGemm::Layout CublasGemm::layout(MatrixShape matrix, Dtype dtype, std::int6
                                                   &stride, sizeof(stride)));
   }
   return owned;
+}
+
+CublasGemm::CublasGemm(const Cublas& cublas, const GemmShape& shape, const GemmPointers& pointers, int choices)
+    : cublas_(cublas), shape_(shape) {
+  if (is_one_call(shape)) {
+    calls_.try_emplace(0, cublas, shape, pointers, choices);
+  } else {
+    groups_ = groups_of(shape);
+  }
+  for (const Group& group : groups_) {
+    if (group.tokens > 0) calls_.try_emplace(group.tokens, cublas, shape_of(shape, group), pointers, choices);
+  }
+  for (const auto& [tokens, call] : calls_) choices_ = std::max(choices_, call.choices());
+}
+
+void CublasGemm::launch(const GemmPointers& pointers, std::size_t choice) const {
+  const auto& lanes = cublas_.lanes;
+  if (groups_.empty()) return calls_.at(0).launch(pointers, choice, cublas_.stream, lanes[0].workspace.get());
+
+  const Event start = record_event(cublas_.stream);
+  for (const Cublas::Lane& lane : lanes) wait_for(lane.stream.get(), start);
+  for (std::int64_t i = 0; i < shape_.groups; ++i) {
+    const Cublas::Lane& lane = lanes[i % lanes.size()];
+    const GemmPointers one = pointers_of(shape_, pointers, groups_, i);
+    if (groups_[i].tokens > 0) {
+      calls_.at(groups_[i].tokens).launch(one, choice, lane.stream.get(), lane.workspace.get());
+    } else if (shape_.form == Form::kTn) {
+      check(cudaMemsetAsync(one.c, 0, shape_.m * shape_.n * output_bytes(shape_.dtype), lane.stream.get()),
+            "clearing a gradient");
+    }
+  }
+  for (const Cublas::Lane& lane : lanes) wait_for(cublas_.stream, record_event(lane.stream.get()));
 }
 
 }  // namespace meshplan

@@ -12,6 +12,7 @@ namespace meshplan {
 namespace {
 
 constexpr std::int64_t kScratchAlignment = 1024;
+constexpr std::int64_t kFillerInL2s = 4;
 
 }  // namespace
 
@@ -68,8 +69,28 @@ std::string Card::uuid() const {
   return text;
 }
 
+double Card::memory_bandwidth() const {
+  int kilohertz = 0;
+  check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, index), "reading the memory's clock");
+  return 2e3 * kilohertz * properties.memoryBusWidth / 8;  // Two transfers a cycle.
+}
+
 Card choose_card(const ProbeOptions& options) {
   return Card(choose_device(options.device, find_task(std::getenv), count_gpus()));
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+Event record_event(cudaStream_t stream) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "creating an event");
+  Event owned(event);
+  check(cudaEventRecord(event, stream), "recording an event");
+  return owned;
 }
 
 Device::Device(const Card& card) : card_(card) {
@@ -77,9 +98,12 @@ Device::Device(const Card& card) : card_(card) {
     throw ProbeError(ProbeExit::kMachineLacks,
                      concat("GPU ", card.index, " cannot be used: ", cudaGetErrorString(status)));
   }
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
+  stream_ = make_stream();
+  filler_ = allocate(kFillerInL2s * card.properties.l2CacheSize);
+}
+
+void Device::clear_l2() const {
+  check(cudaMemsetAsync(filler_.get(), 0, kFillerInL2s * card_.properties.l2CacheSize, stream()), "clearing L2");
 }
 
 void Device::synchronize() const {

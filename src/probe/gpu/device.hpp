@@ -43,12 +43,19 @@ struct Card {
 
   [[nodiscard]] std::string name() const { return properties.name; }
   [[nodiscard]] std::string uuid() const;
+  [[nodiscard]] double memory_bandwidth() const;  // Bytes a second, as rated.
   [[nodiscard]] int capability() const { return properties.major * 10 + properties.minor; }
   [[nodiscard]] bool is_hopper() const { return capability() == 90; }
 };
 
 // The card that the options or the launcher choose.
 Card choose_card(const ProbeOptions& options);
+
+using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+
+Stream make_stream();
+Event record_event(cudaStream_t stream);
 
 // A card in use, with one stream and one block of scratch memory that each measurement carves up anew.
 class Device {
@@ -61,13 +68,17 @@ class Device {
   // Waits for the stream, and reports any launch that failed.
   void synchronize() const;
 
+  // Fills L2 with bytes that nothing reads.
+  void clear_l2() const;
+
   // Gives up all earlier scratch memory, and makes room to take `bytes` of it.
   void reserve_scratch(double bytes);
   void* take_scratch(std::int64_t bytes);
 
  private:
   Card card_;
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Stream stream_;
+  DeviceMemory filler_;
   DeviceMemory scratch_;
   std::int64_t scratch_bytes_ = 0;
   std::int64_t scratch_used_ = 0;

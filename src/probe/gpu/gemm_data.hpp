@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "probe/gpu/timing.hpp"
+#include "probe/host/groups.hpp"
 #include "probe/kernels/support_kernels.hpp"
 
 namespace meshplan {
@@ -28,13 +29,17 @@ class GemmData {
   std::vector<GemmPointers> copies_;
 };
 
-// How many buffers of this size it takes to push the first of them out of L2.
-int copies_past_l2(const Card& card, double bytes);
+// How many buffers of this size it takes to fill L2 `times` over, and so to push the first of them out.
+int copies_past_l2(const Card& card, double bytes, double times = 3);
 
-// Puts FP8's two scales at `memory`, and points the product at them.
-void set_scales(const Device& device, void* memory, GemmPointers& pointers);
+// Takes memory for A, B and their scales from `take`, and fills it. C is left null.
+GemmPointers random_inputs(const Device& device, const GemmShape& shape, std::uint64_t seed,
+                           const std::function<void*(std::int64_t bytes)>& take);
 
-constexpr int kScalesBytes = 32;
+// Where one group's matrices lie among all groups'.
+GemmPointers pointers_of(const GemmShape& shape, const GemmPointers& all, const std::vector<Group>& groups,
+                         std::int64_t index);
+
 constexpr float kScaleA = 0.75F;
 constexpr float kScaleB = 1.5F;
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
-#include "probe/gpu/placement.hpp"
 #include "probe/host/error.hpp"
+#include "probe/host/schedule.hpp"
 #include "probe/host/text.hpp"
 
 namespace meshplan {
@@ -20,124 +21,165 @@ decltype(&cuTensorMapEncodeTiled) tensor_map_encoder() {
   return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
 }
 
-CUtensorMap tensor_map(const void* data, MatrixShape matrix, int element_bytes, int box_rows) {
+// It may lie before the matrix, so this is not pointer arithmetic.
+void* origin_of(const void* data, const SlabView& view, int element_bytes) {
+  return std::bit_cast<void*>(std::bit_cast<std::intptr_t>(data) + view.origin * element_bytes);
+}
+
+CUtensorMap tensor_map(const void* data, const SlabView& view, int element_bytes, int box_rows) {
   static const auto kEncode = tensor_map_encoder();
-  const std::array sizes{static_cast<cuuint64_t>(matrix.columns), static_cast<cuuint64_t>(matrix.rows)};
-  const cuuint64_t pitch = sizes[0] * element_bytes;
-  const std::array box{static_cast<cuuint32_t>(kLineBytes / element_bytes),
-                       static_cast<cuuint32_t>(box_rows)};
-  const std::array<cuuint32_t, 2> steps{1, 1};
+  const auto wide = [](std::int64_t value) { return static_cast<cuuint64_t>(value); };
+  const std::array sizes{wide(view.columns), wide(view.rows), wide(view.slabs)};
+  // A pitch has 40 bits, which a lone slab need not fit in.
+  const std::array pitches{wide(view.columns * element_bytes), wide((view.slabs > 1 ? view.slab_pitch : view.columns) * element_bytes)};
+  const std::array<cuuint32_t, 3> box{static_cast<cuuint32_t>(kLineBytes / element_bytes), static_cast<cuuint32_t>(box_rows), 1};
+  const std::array<cuuint32_t, 3> steps{1, 1, 1};
   CUtensorMap map{};
   const CUresult status = kEncode(
-      &map, element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 2,
-      const_cast<void*>(data), sizes.data(), &pitch, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+      &map, element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 3,
+      origin_of(data, view, element_bytes), sizes.data(), pitches.data(), box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
       CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw ProbeError(ProbeExit::kFailed, concat("TMA refused a matrix: error ", status));
   return map;
 }
 
-int k_blocks(const GemmShape& shape) {
-  return static_cast<int>(divide_up(shape.k * input_bytes(shape.dtype), kLineBytes));
+const GemmShape& accepted(const GemmShape& shape) {
+  if (const auto why = kernel_refusal(shape)) throw ProbeError(ProbeExit::kBadInput, describe(shape) + ": " + *why);
+  return shape;
 }
 
-ClusterLaunch::Kernel launchable(const GemmKernel& kernel) {
-  return {kernel.function, kernel.threads, kernel.shared_bytes};
+int columns_of(const Tiling& tiling) { return tiling.tokens > 0 ? tiling.tokens : tiling.strips * kStrip; }
+
+// As many stages as fit or are wanted, for a tile of `rows`.
+SharedLayout shared_layout(const Card& card, const GemmVariant& variant, int rows) {
+  constexpr int kBarrierBytes = 16;
+  const GemmKernel& kernel = *variant.kernel;
+  const auto room = static_cast<int>(card.properties.sharedMemPerBlockOptin);
+  const auto row_bytes = static_cast<std::uint32_t>(divide_up(rows, kStrip) * kStrip * kLineBytes);
+  const std::uint32_t stage_bytes = row_bytes + columns_of(variant.tiling) * kLineBytes;
+  std::uint32_t stages = (room - kernel.buffer_bytes) / (stage_bytes + kernel.scale_bytes + kBarrierBytes);
+  if (variant.tiling.lines_ahead > 0) stages = std::min<std::uint32_t>(stages, divide_up(variant.tiling.lines_ahead, rows));
+  const std::uint32_t scales_at = stages * stage_bytes + kernel.buffer_bytes;
+  const std::uint32_t barriers_at = scales_at + stages * kernel.scale_bytes;
+  return {stages, stage_bytes, row_bytes, stages * stage_bytes, scales_at, barriers_at, barriers_at + stages * kBarrierBytes};
 }
 
-// The tilings that won somewhere in sweeps over training shapes, for a kernel of this size.
-std::vector<Tiling> tilings_for(const GemmKernel& kernel) {
-  const int rows = kernel.tile_rows;
-  const int strips = kernel.max_strips;
-  if (rows == 128 && strips == 2) return {{rows, strips, 2, 1}, {rows, strips, 1, 1}};
-  // A pair of blocks makes a tile that is square, or taller than it is wide.
-  if (strips == 2) return {{rows, strips, 1, 2, false}, {rows, strips, 1, 2, true}};
-  return {{rows, strips, 2, 1, false}, {rows, strips, 2, 1, true}};
+DeviceMemory zeros(const Device& device, std::int64_t bytes) {
+  DeviceMemory memory = allocate(bytes);
+  check(cudaMemsetAsync(memory.get(), 0, bytes, device.stream()), "clearing memory");
+  return memory;
 }
 
 }  // namespace
 
-std::string describe(const GemmVariant& variant) {
-  const Tiling& tiling = variant.tiling;
-  return concat(tiling.rows, 'x', tiling.strips * kStrip, ' ', tiling.cluster_rows, 'x',
-                tiling.cluster_columns, tiling.narrow ? " narrowed" : "");
-}
-
 std::vector<GemmVariant> gemm_variants(Dtype dtype, Form form) {
+  constexpr int kMostParts = 16;
   std::vector<GemmVariant> variants;
   for (const GemmKernel& kernel : gemm_kernels()) {
     if (kernel.dtype != dtype || kernel.form != form) continue;
-    for (const Tiling& tiling : tilings_for(kernel)) variants.push_back({&kernel, tiling});
+    const Tiling widest{.rows = kernel.tile_rows, .strips = kernel.max_strips, .parts = kernel.splits ? kMostParts : 1, .tokens = kernel.tokens};
+    for (const Tiling& tiling : tilings_within(widest)) variants.push_back({&kernel, tiling});
   }
   return variants;
 }
 
-HopperGemm::HopperGemm(const Device& device, const GemmShape& shape, const GemmVariant& variant,
-                       int max_clusters)
-    : stream_(device.stream()), shape_(shape), variant_(variant), tiles_done_(allocate(sizeof(unsigned))) {
-  if (const auto why = kernel_refusal(shape))
-    throw ProbeError(ProbeExit::kBadInput, describe(shape) + ": " + *why);
+HopperGemm::HopperGemm(const Device& device, const GemmShape& shape, const GemmVariant& variant, int max_clusters)
+    : stream_(device.stream()), shape_(accepted(shape)), views_(shape), variant_(variant),
+      shared_(shared_layout(device.card(), variant, variant.tiling.rows)) {
   const Tiling& tiling = variant.tiling;
-  const int resident =
-      ClusterLaunch(launchable(*variant.kernel), 1, tiling.cluster_blocks(), stream_).resident_clusters();
+  // Blocks that share a tile wait for one another, so all must be resident at once.
+  const int blocks = tiling.cluster_blocks();
+  const int resident = std::min(ClusterLaunch(launchable(), 1, blocks, stream_).resident_clusters(),
+                                device.card().properties.multiProcessorCount / blocks);
   if (resident == 0) throw Unsupported("no cluster of blocks fits on this GPU");
-  sequence_ = cut_into_tiles(shape.m, shape.n, tiling, std::min(max_clusters, resident));
-  const std::vector<int> gpcs = gpc_of_each_cluster(device, sequence_.clusters, tiling.cluster_blocks());
-  std::vector<Tile> table = deal_tiles(sequence_.tiles, tiling, gpcs);
-  paced_ = pace_waves(table, sequence_.clusters, k_blocks(shape));
+  sequence_ = schedule(shape, tiling, std::min(max_clusters, resident));
+  shared_ = shared_layout(device.card(), variant, sequence_.rows);
+  std::vector<Tile> table = deal_tiles(sequence_.tiles, gpc_of_each_cluster(device, sequence_.clusters, blocks));
+  if (tiling.tokens == 0 && shape.groups == 1 && pace_waves(table, sequence_.clusters)) {
+    tiles_done_ = zeros(device, sizeof(unsigned));
+  }
+  if (const Tile& last = sequence_.tiles.back(); last.parts > 1) {
+    const int widest = tiling.tokens > 0 ? tiling.tokens : variant.kernel->max_strips * kStrip;
+    partial_sums_ = zeros(device, std::int64_t{last.slot + 1} * blocks * tiling.rows * widest * 4);
+  }
 
   const std::size_t bytes = table.size() * sizeof(Tile);
   table_ = allocate(static_cast<std::int64_t>(bytes));
-  check(cudaMemcpyAsync(table_.get(), table.data(), bytes, cudaMemcpyHostToDevice, stream_),
-        "copying the tile order");
-  check(cudaMemsetAsync(tiles_done_.get(), 0, sizeof(unsigned), stream_), "clearing a counter");
+  check(cudaMemcpyAsync(table_.get(), table.data(), bytes, cudaMemcpyHostToDevice, stream_), "copying the tile order");
   device.synchronize();
 }
 
+std::string HopperGemm::name() const {
+  const Tiling& tiling = variant_.tiling;
+  const int parts = sequence_.tiles.back().parts;
+  const std::string cluster = concat(tiling.cluster_rows, 'x', tiling.cluster_columns);
+  return concat(sequence_.rows, 'x', columns_of(tiling), ' ', tiling.tokens > 0 ? "swapped" : cluster,
+                tiling.narrow ? " narrowed" : "", parts > 1 ? concat(" k/", parts) : "", tiling.tokens > 0 ? concat(", ", shared_.stages, " stages") : "");
+}
+
 bool HopperGemm::same_as(const HopperGemm& other) const {
-  const Tiling& mine = variant_.tiling;
-  const Tiling& theirs = other.variant_.tiling;
-  return variant_.kernel == other.variant_.kernel && mine.cluster_rows == theirs.cluster_rows &&
-         mine.cluster_columns == theirs.cluster_columns && sequence_ == other.sequence_;
+  return variant_.kernel == other.variant_.kernel && shared_.stages == other.shared_.stages &&
+         variant_.tiling.cluster_blocks() == other.variant_.tiling.cluster_blocks() && sequence_ == other.sequence_;
+}
+
+ClusterLaunch::Kernel HopperGemm::launchable() const {
+  return {variant_.kernel->function, kGemmThreads, static_cast<int>(shared_.bytes)};
 }
 
 void HopperGemm::launch(const GemmPointers& pointers, bool pdl) const {
+  const Tiling& tiling = variant_.tiling;
+  const bool swapped = tiling.tokens > 0;
   const int element_bytes = input_bytes(shape_.dtype);
+  constexpr int kEarlyLines = 24 * 1024 / kLineBytes;
   GemmArguments arguments{
-      .a = tensor_map(pointers.a, stored_a(shape_), element_bytes, kStrip),
-      .b = tensor_map(pointers.b, stored_b(shape_), element_bytes, kStrip),
-      .c = tensor_map(pointers.c, {shape_.m, shape_.n}, output_bytes(shape_.dtype), kWarpRows),
+      .a = tensor_map(pointers.a, views_.a, element_bytes, swapped ? tiling.tokens : kStrip),
+      .b = tensor_map(pointers.b, views_.b, element_bytes, swapped ? sequence_.rows : kStrip),
+      .c = tensor_map(pointers.c, views_.c, output_bytes(shape_.dtype), kWarpRows),
       .tiles = static_cast<const Tile*>(table_.get()),
+      .clusters = sequence_.clusters,
+      .cluster_blocks = tiling.cluster_blocks(),
+      .tile_rows = sequence_.rows,
+      .consumer_warps = sequence_.rows > kStrip ? kConsumerWarps : kConsumerWarps / 2,
+      .shared = shared_,
+      // A decode step reads its weights once, and they should not push its tokens out of L2.
+      .b_policy = is_decode(shape_) ? CachePolicy::kEvictFirst : CachePolicy::kNormal,
+      .early_blocks = pdl ? kEarlyLines / sequence_.rows : 0,
+      .c_origin = static_cast<std::uint16_t*>(origin_of(pointers.c, views_.c, output_bytes(shape_.dtype))),
+      .c_slab_pitch = views_.c.slab_pitch,
+      .c_rows = static_cast<int>(views_.c.rows),
+      .c_columns = static_cast<int>(views_.c.columns),
       .scale_a = pointers.scale_a,
       .scale_b = pointers.scale_b,
-      .clusters = sequence_.clusters,
-      .cluster_rows = variant_.tiling.cluster_rows,
-      .cluster_columns = variant_.tiling.cluster_columns,
-      .k_blocks = k_blocks(shape_),
+      .scale_b_slab_pitch = scales_of_b(shape_).size(),
+      .scale_b_pitch = static_cast<int>(scales_of_b(shape_).columns),
+      .partial_sums = static_cast<uint4*>(partial_sums_.get()),
       .tiles_done = static_cast<unsigned*>(tiles_done_.get()),
-      .tile_count = paced_ ? static_cast<unsigned>(sequence_.tiles.size()) : 0,
+      .tile_count = tiles_done_ ? static_cast<unsigned>(sequence_.tiles.size()) : 0,
   };
-  ClusterLaunch(launchable(*variant_.kernel), sequence_.clusters, variant_.tiling.cluster_blocks(), stream_,
-                pdl)
-      .start(&arguments);
+  ClusterLaunch(launchable(), sequence_.clusters, tiling.cluster_blocks(), stream_, pdl).start(&arguments);
 }
 
-HopperGemm autotune(const GemmData& data, double seconds) {
+void add_if_new(std::vector<HopperGemm>& gemms, HopperGemm gemm) {
+  const auto same = [&](const HopperGemm& other) { return gemm.same_as(other); };
+  if (std::none_of(gemms.begin(), gemms.end(), same)) gemms.push_back(std::move(gemm));
+}
+
+std::vector<HopperGemm> candidates(const Device& device, const GemmShape& shape) {
   std::vector<HopperGemm> gemms;
-  const GemmShape& shape = data.shape();
-  const int sms = data.device().card().properties.multiProcessorCount;
   for (const GemmVariant& variant : gemm_variants(shape.dtype, shape.form)) {
-    if (!worth_trying(variant.tiling, shape.m, shape.n, sms)) continue;
-    HopperGemm gemm(data.device(), shape, variant);
-    if (std::none_of(gemms.begin(), gemms.end(),
-                     [&](const HopperGemm& other) { return gemm.same_as(other); })) {
-      gemms.push_back(std::move(gemm));
-    }
+    if (!worth_trying(variant.tiling, shape, device.card().properties.multiProcessorCount)) continue;
+    add_if_new(gemms, HopperGemm(device, shape, variant));
   }
+  return gemms;
+}
+
+HopperGemm autotune(const GemmData& data, double seconds, bool pdl) {
+  std::vector<HopperGemm> gemms = candidates(data.device(), data.shape());
   std::vector<Replay> replays;
   replays.reserve(gemms.size());
   for (const HopperGemm& gemm : gemms) {
-    replays.push_back(data.replay([&](const GemmPointers& pointers) { gemm.launch(pointers); }));
+    replays.push_back(data.replay([&](const GemmPointers& pointers) { gemm.launch(pointers, pdl); }));
   }
   return std::move(gemms[fastest(replays, seconds)]);
 }

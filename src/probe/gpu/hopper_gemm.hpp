@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "probe/gpu/gemm_data.hpp"
+#include "probe/gpu/placement.hpp"
 #include "probe/kernels/gemm_kernels.hpp"
 
 namespace meshplan {
@@ -15,9 +16,6 @@ struct GemmVariant {
   Tiling tiling;
 };
 
-// As "128x256 2x1 narrowed": the widest tile, the cluster, and whether some tiles may be narrower.
-std::string describe(const GemmVariant& variant);
-
 // Everything that the autotuner may choose for this type and form.
 std::vector<GemmVariant> gemm_variants(Dtype dtype, Form form);
 
@@ -27,7 +25,9 @@ class HopperGemm {
   HopperGemm(const Device& device, const GemmShape& shape, const GemmVariant& variant,
              int max_clusters = 1 << 20);
 
-  [[nodiscard]] const GemmVariant& variant() const { return variant_; }
+  // As "128x256 2x1 narrowed" or "64x16 swapped k/2, 6 stages": the widest tile, the cluster, and what is done about a
+  // last wave that is not full.
+  [[nodiscard]] std::string name() const;
 
   // Different variants can come to the same launch of the same kernel.
   [[nodiscard]] bool same_as(const HopperGemm& other) const;
@@ -36,17 +36,26 @@ class HopperGemm {
   void launch(const GemmPointers& pointers, bool pdl = false) const;
 
  private:
+  [[nodiscard]] ClusterLaunch::Kernel launchable() const;
+
   cudaStream_t stream_;
   GemmShape shape_;
+  GroupedViews views_;
   GemmVariant variant_;
+  SharedLayout shared_;
   TileSequence sequence_;
-  bool paced_ = false;
   DeviceMemory table_;
-  DeviceMemory tiles_done_;
+  DeviceMemory tiles_done_;    // Only if some waves are paced.
+  DeviceMemory partial_sums_;  // Only if some tiles are split.
 };
 
-// Races the variants on this data for about `seconds`, and returns the fastest.
-HopperGemm autotune(const GemmData& data, double seconds);
+void add_if_new(std::vector<HopperGemm>& gemms, HopperGemm gemm);
+
+// The distinct launches that are worth timing on this shape.
+std::vector<HopperGemm> candidates(const Device& device, const GemmShape& shape);
+
+// Races them on this data for about `seconds`, and returns the fastest.
+HopperGemm autotune(const GemmData& data, double seconds, bool pdl = false);
 
 // Throws, with exit code 3, unless the card can run our kernels.
 void require_hopper(const Card& card);

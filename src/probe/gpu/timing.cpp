@@ -11,28 +11,20 @@ namespace {
 constexpr double kReplaySeconds = 2e-3;
 constexpr int kMostLaunches = 200;
 
-Owned<cudaEvent_t, cudaEventDestroy> record_event(const Device& device) {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "creating an event");
-  Owned<cudaEvent_t, cudaEventDestroy> owned(event);
-  check(cudaEventRecord(event, device.stream()), "recording an event");
-  return owned;
-}
-
 }  // namespace
 
 double time_on_device(const Device& device, const std::function<void()>& enqueue) {
-  const auto start = record_event(device);
+  const auto start = record_event(device.stream());
   enqueue();
-  const auto stop = record_event(device);
+  const auto stop = record_event(device.stream());
   device.synchronize();
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "reading a timer");
   return milliseconds * 1e-3;
 }
 
-Replay::Replay(const Device& device, int rotation, const std::function<void(int)>& launch)
-    : device_(&device) {
+Replay::Replay(const Device& device, int rotation, const std::function<void(int)>& launch, bool clears_l2)
+    : device_(&device), clears_l2_(clears_l2) {
   launch(0);  // The first launch loads the code.
   seconds_each_ = time_on_device(device, [&] { launch(0); });
   const double launches = std::min<double>(kReplaySeconds / seconds_each_, kMostLaunches);
@@ -50,6 +42,7 @@ Replay::Replay(const Device& device, int rotation, const std::function<void(int)
 }
 
 double Replay::time(Duration duration) {
+  if (clears_l2_) device_->clear_l2();
   run_for(duration.settle);
   const int times = std::max(1, replays_in(duration.measure));
   seconds_each_ = time_on_device(*device_, [&] { replay(times); }) / times / launches_;

@@ -23,8 +23,9 @@ double time_on_device(const Device& device, const std::function<void()>& enqueue
 
 class Replay {
  public:
-  // `launch(i)` enqueues one operation on the i-th of `rotation` sets of inputs.
-  Replay(const Device& device, int rotation, const std::function<void(int)>& launch);
+  // `launch(i)` enqueues one operation on the i-th of `rotation` sets of inputs. Loads that ask to be evicted
+  // first never push out what a rival left in L2, and would go on finding it there: hence `clears_l2`.
+  Replay(const Device& device, int rotation, const std::function<void(int)>& launch, bool clears_l2 = false);
 
   // Seconds for one operation. At least one replay, of about two milliseconds or one rotation, is timed.
   double time(Duration duration);
@@ -39,6 +40,7 @@ class Replay {
   [[nodiscard]] int replays_in(double seconds) const;
 
   const Device* device_;
+  bool clears_l2_;
   Owned<cudaGraphExec_t, cudaGraphExecDestroy> graph_;
   int launches_ = 0;
   double seconds_each_ = 0;

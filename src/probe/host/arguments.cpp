@@ -54,7 +54,7 @@ void set_value(const std::string& flag, const std::string& value, ProbeOptions& 
   if (flag == "--shapes") options.shapes = value;
   if (flag == "--device") options.device = static_cast<int>(parse_integer(flag, value, 0, kLargestInt));
   if (flag == "--sets") {
-    const Words known = {"square", "bf16", "fp8", "fp8-fast"};
+    const Words known = {"square", "bf16", "fp8", "fp8-fast", "fp8-block", "decode", "deep", "grouped"};
     options.sets = split(value, ',');
     for (const std::string& set : options.sets) {
       if (!among(known, set)) bad_usage(concat("unknown set '", set, "': use ", join(known, ", ")));
@@ -106,7 +106,8 @@ Options:
   --quick         Fewer shapes
   --shapes FILE   A CSV file of shapes: extra ones for measure, the only ones for verify and bench
   --progress      measure: print `progress DONE TOTAL LABEL` lines
-  --sets LIST     bench: any of square, bf16, fp8, fp8-fast. Default: square,bf16,fp8
+  --sets LIST     bench: any of square, bf16, fp8, fp8-fast, fp8-block, decode, deep, grouped.
+                  Default: all but fp8-fast
   --pdl           bench: chain our launches by programmatic dependent launch
   --tune-cublas   bench: also race the fastest of cuBLASLt's next seven choices
 

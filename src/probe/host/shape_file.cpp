@@ -71,6 +71,11 @@ class Row {
     return parse_integer(name, text(name), 1, kLargestDimension);
   }
 
+  // An empty or absent cell is `least`.
+  [[nodiscard]] std::int64_t optional(std::string_view name, std::int64_t least, std::int64_t most) const {
+    return text(name).empty() ? least : parse_integer(name, text(name), least, most);
+  }
+
  private:
   const Cells& header_;
   const Cells& cells_;
@@ -82,7 +87,9 @@ GemmShape gemm_of(const Row& row) {
                         row.size("m"),
                         row.size("n"),
                         row.size("k"),
-                        row.text("groups").empty() ? 1 : row.size("groups")};
+                        row.optional("groups", 1, kMostGroups),
+                        row.optional("spread", 0, 100)};
+  if (shape.spread > 0 && shape.groups == 1) refuse("a spread needs more than one group");
   if (is_fp8(shape.dtype) && shape.form != Form::kNt) refuse("fp8 runs in the nt form only");
   return shape;
 }

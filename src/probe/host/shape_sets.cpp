@@ -29,6 +29,12 @@ constexpr std::array<LayerWidths, 7> kLayers = {{{4096, 6144, 14336},
                                                  {16384, 18432, 53248}}};
 // Hidden and expert widths of Qwen3 30B-A3B, Qwen3 235B-A22B, DeepSeek-V3 and Mixtral 8x7B.
 constexpr std::array<Linear, 4> kExperts = {{{2048, 768}, {4096, 1536}, {7168, 2048}, {4096, 14336}}};
+// Maps that do not follow from those three widths: Qwen3 32B's four, and DeepSeek-V3's of latent attention
+// and of its shared expert.
+constexpr std::array<Linear, 10> kOtherMaps = {{{5120, 10240}, {8192, 5120}, {5120, 51200}, {25600, 5120},
+    {7168, 2112}, {1536, 24576}, {512, 32768}, {16384, 7168}, {7168, 4096}, {2048, 7168}}};
+constexpr std::array<std::int64_t, 6> kDecodeTokens = {1, 16, 32, 64, 128, 256};
+constexpr std::int64_t kUneven = 50;  // Percent.
 constexpr std::array<Form, 3> kPasses = {Form::kNt, Form::kNn, Form::kTn};
 constexpr std::array<std::int64_t, 4> kTpDegrees = {1, 2, 4, 8};
 
@@ -87,6 +93,15 @@ GemmShape pass_shape(Dtype dtype, Form pass, std::int64_t tokens, Linear map) {
   return {dtype, form, map.out, map.in, tokens};
 }
 
+std::array<Linear, 2> expert_maps(Linear expert) {
+  return {{{expert.in, 2 * expert.out}, {expert.out, expert.in}}};
+}
+
+// cuBLASLt takes block scales only for a multiple of four tokens.
+GemmShape decode_shape(Dtype dtype, std::int64_t tokens, Linear map) {
+  return pass_shape(dtype, Form::kNt, dtype == Dtype::kFp8Block ? divide_up(tokens, 4) * 4 : tokens, map);
+}
+
 // Draws the same shapes on every machine: the standard fixes this engine's sequence, though not that of
 // its distributions.
 class Sampler {
@@ -102,13 +117,30 @@ class Sampler {
     });
   }
 
-  void add_experts(Dtype dtype, std::size_t count, double most_flops) {
+  void add_experts(Dtype dtype, std::size_t count, double most_flops, std::int64_t spread = 0) {
     constexpr std::array<std::int64_t, 5> kTokens = {128, 256, 512, 1024, 4096};
     constexpr std::array<std::int64_t, 4> kGroups = {4, 8, 16, 32};
     fill(count, most_flops, [&] {
-      const auto [hidden, width] = pick(kExperts);
-      const Linear map = pick(std::array<Linear, 2>{{{hidden, 2 * width}, {width, hidden}}});
+      const Linear map = pick(expert_maps(pick(kExperts)));
       GemmShape shape = pass_shape(dtype, next_pass(), pick(kTokens), map);
+      shape.groups = pick(kGroups);
+      shape.spread = spread;
+      return shape;
+    });
+  }
+
+  // Every fourth is of experts, which then have a few tokens each.
+  void add_decode(Dtype dtype, std::size_t count, double most_flops) {
+    constexpr std::array<std::int64_t, 4> kExpertTokens = {1, 4, 16, 32};
+    constexpr std::array<std::int64_t, 3> kGroups = {8, 16, 32};
+    fill(count, most_flops, [&] {
+      if (shapes_.gemms.size() % 4 != 0) {
+        const LayerWidths layer = pick(kLayers);
+        const Linear map = pick(linear_maps(layer, pick(kTpDegrees)));
+        return decode_shape(dtype, pick(kDecodeTokens), map);
+      }
+      const Linear map = pick(expert_maps(pick(kExperts)));
+      GemmShape shape = decode_shape(dtype, pick(kExpertTokens), map);
       shape.groups = pick(kGroups);
       return shape;
     });
@@ -136,32 +168,83 @@ class Sampler {
 
 }  // namespace
 
-std::vector<GemmShape> llama_shapes(Dtype dtype) {
+std::vector<GemmShape> layer_shapes(Dtype dtype) {
   constexpr std::int64_t kTokens = 8192;
   ShapeList shapes;
+  const auto add_passes = [&](Linear map) {
+    for (const Form pass : kPasses) {
+      const bool gradient = dtype == Dtype::kFp8 && pass != Form::kNt;
+      shapes.add(pass_shape(gradient ? Dtype::kFp8Gradient : dtype, pass, kTokens, map));
+    }
+  };
   for (const LayerWidths& layer : {kLayers[0], kLayers[1]}) {
     for (const std::int64_t tp : kTpDegrees) {
-      for (const Linear map : linear_maps(layer, tp)) {
-        for (const Form pass : kPasses) {
-          const bool gradient = dtype == Dtype::kFp8 && pass != Form::kNt;
-          shapes.add(pass_shape(gradient ? Dtype::kFp8Gradient : dtype, pass, kTokens, map));
-        }
-      }
+      for (const Linear map : linear_maps(layer, tp)) add_passes(map);
     }
   }
+  for (const Linear map : kOtherMaps) add_passes(map);
   return shapes.gemms;
 }
 
-ShapeList calibration_shapes(bool quick, Dtype half, bool has_fp8) {
+std::vector<GemmShape> decode_shapes(Dtype dtype) {
+  std::vector<GemmShape> shapes;
+  const auto add_maps = [&](const auto& maps) {
+    for (const Linear map : maps) {
+      for (const std::int64_t tokens : kDecodeTokens) shapes.push_back(decode_shape(dtype, tokens, map));
+    }
+  };
+  add_maps(linear_maps(kLayers[0], 1));
+  add_maps(linear_maps(kLayers[1], 8));
+  add_maps(kOtherMaps);
+  return shapes;
+}
+
+std::vector<GemmShape> deep_shapes() {
+  std::vector<GemmShape> shapes;
+  for (const auto& [m, n, k] : {std::array{768, 768, 16384}, {2304, 768, 16384}, {512, 512, 65536}, {1024, 1024, 8192}, {256, 7168, 8192}}) {
+    for (const Form form : {Form::kNt, Form::kTn}) shapes.push_back({Dtype::kBf16, form, m, n, k});
+  }
+  return shapes;
+}
+
+std::vector<GemmShape> expert_shapes(bool uneven) {
+  struct Experts {
+    Linear widths;
+    std::int64_t groups;
+    std::int64_t tokens;
+  };
+  // One GPU's share at EP 8, 8 and 32, where each GPU routes 4,096 tokens.
+  constexpr std::array<Experts, 3> kModels = {{{kExperts[0], 16, 2048}, {{2880, 2880}, 16, 1024}, {kExperts[2], 8, 4096}}};
+  std::vector<GemmShape> shapes;
+  for (const Experts& experts : kModels) {
+    for (const Linear map : expert_maps(experts.widths)) {
+      for (const Form pass : kPasses) {
+        GemmShape& shape = shapes.emplace_back(pass_shape(Dtype::kBf16, pass, experts.tokens, map));
+        shape.groups = experts.groups;
+        shape.spread = uneven ? kUneven : 0;
+      }
+    }
+  }
+  return shapes;
+}
+
+ShapeList calibration_shapes(bool quick, Dtype half, int capability) {
   const double most_flops = quick ? 2e12 : 8e12;
   ShapeList shapes;
   Sampler sampler(shapes);
-  for (const Dtype dtype : has_fp8 ? std::vector{half, Dtype::kFp8} : std::vector{half}) {
+  std::vector dtypes{half};
+  if (capability >= 89) dtypes.push_back(Dtype::kFp8);
+  if (capability == 90) dtypes.push_back(Dtype::kFp8Block);
+  for (const Dtype dtype : dtypes) {
     for (const std::int64_t side : {8192, 4096, 2048, 1024, 512})
       shapes.add({dtype, Form::kNt, side, side, side});
     const std::size_t share = dtype == half ? 2 : 1;
     sampler.add_layers(dtype, share * (quick ? 21 : 75), most_flops);
     sampler.add_experts(dtype, share * (quick ? 3 : 9), most_flops);
+  }
+  for (const Dtype dtype : dtypes) {
+    sampler.add_experts(dtype, quick ? 3 : 12, most_flops, kUneven);
+    sampler.add_decode(dtype, quick ? 8 : 36, most_flops);
   }
   if (!quick) {
     for (const GemmShape& shape : special_shapes(half)) shapes.add(shape);
@@ -171,17 +254,21 @@ ShapeList calibration_shapes(bool quick, Dtype half, bool has_fp8) {
 }
 
 std::vector<GemmShape> verification_shapes(Dtype dtype, Form form, bool quick) {
-  std::vector<std::array<std::int64_t, 3>> sizes = {{1, 8, 8}, {391, 584, 1000}, {650, 1352, 200}};
-  if (!quick)
-    sizes.insert(sizes.end(), {{256, 512, 512}, {77, 2056, 4104}, {4231, 136, 64}, {3000, 4424, 4104}});
+  // m, n, k, groups and spread.
+  std::vector<std::array<std::int64_t, 5>> sizes = {
+      {1, 8, 8, 1, 0}, {391, 584, 1000, 1, 0}, {13, 1352, 4104, 1, 0}, {149, 328, 392, 5, 100}};
+  if (!quick) {
+    sizes.insert(sizes.end(), {{650, 1352, 200, 1, 0}, {256, 512, 512, 1, 0}, {77, 2056, 4104, 1, 0}, {4231, 136, 64, 1, 0},
+                               {1500, 2312, 4104, 1, 0}, {256, 512, 512, 3, 0}, {7, 584, 1000, 33, 100}});
+  }
 
   std::vector<GemmShape> shapes;
-  for (auto [m, n, k] : sizes) {
+  for (auto [m, n, k, groups, spread] : sizes) {
     if (form == Form::kTn) {  // Here m is the length of a row, and k may be anything.
       m = divide_up(m, 8) * 8;
       k -= k % 64 == 0 ? 0 : 3;
     }
-    shapes.push_back({dtype, form, m, n, is_fp8(dtype) ? divide_up(k, 16) * 16 : k});
+    shapes.push_back({dtype, form, m, n, is_fp8(dtype) ? divide_up(k, 16) * 16 : k, groups, spread});
   }
   return shapes;
 }

@@ -9,8 +9,8 @@
 namespace meshplan {
 namespace {
 
-constexpr std::array<std::string_view, 7> kDtypeNames = {"bf16", "fp16",     "tf32",    "fp32",
-                                                         "fp8",  "fp8-e5m2", "fp8-fast"};
+constexpr std::array<std::string_view, 8> kDtypeNames = {"bf16", "fp16",     "tf32",    "fp32",
+                                                         "fp8",  "fp8-e5m2", "fp8-fast", "fp8-block"};
 constexpr std::array<std::string_view, 3> kFormNames = {"nt", "nn", "tn"};
 
 template <class Enum, std::size_t kCount>
@@ -41,7 +41,7 @@ Dtype parse_dtype(std::string_view name) { return parse_name<Dtype>("dtype", nam
 Form parse_form(std::string_view name) { return parse_name<Form>("form", name, kFormNames); }
 
 bool is_fp8(Dtype dtype) {
-  return dtype == Dtype::kFp8 || dtype == Dtype::kFp8Gradient || dtype == Dtype::kFp8Fast;
+  return dtype == Dtype::kFp8 || dtype == Dtype::kFp8Gradient || dtype == Dtype::kFp8Fast || dtype == Dtype::kFp8Block;
 }
 
 int input_bytes(Dtype dtype) { return is_fp8(dtype) ? 1 : output_bytes(dtype); }
@@ -60,9 +60,22 @@ double flops(const GemmShape& shape) {
   return 2.0 * static_cast<double>(shape.groups * shape.m) * static_cast<double>(shape.n * shape.k);
 }
 
+double input_size(const GemmShape& shape) {
+  return static_cast<double>((shape.m + shape.n) * shape.k) * static_cast<double>(shape.groups * input_bytes(shape.dtype));
+}
+
+double output_size(const GemmShape& shape) {
+  return static_cast<double>(shape.m * shape.n) * static_cast<double>(shape.groups * output_bytes(shape.dtype));
+}
+
+std::int64_t tokens_of(const GemmShape& shape) { return shape.form == Form::kTn ? shape.k : shape.m; }
+
+bool is_decode(const GemmShape& shape) { return shape.form == Form::kNt && shape.m <= 256; }
+
 std::string describe(const GemmShape& shape) {
   return concat(name_of(shape.dtype), ' ', name_of(shape.form), ' ', shape.m, 'x', shape.n, 'x', shape.k,
-                shape.groups == 1 ? "" : concat(" in ", shape.groups, " groups"));
+                shape.groups == 1 ? "" : concat(" in ", shape.groups, " groups"),
+                shape.spread == 0 ? "" : concat(" +-", shape.spread, '%'));
 }
 
 std::string describe(const AttentionShape& shape) {
@@ -72,10 +85,12 @@ std::string describe(const AttentionShape& shape) {
 
 std::optional<std::string> kernel_refusal(const GemmShape& shape) {
   if (shape.dtype != Dtype::kBf16 && !is_fp8(shape.dtype)) return "our kernels take bf16 and fp8 only";
-  if (shape.groups != 1) return "our kernels compute one product at a time";
   if (std::min({shape.m, shape.n, shape.k}) < 1) return "m, n and k must be 1 or more";
   if (std::max({shape.m, shape.n, shape.k}) > kLargestDimension) {
     return concat("m, n and k must be at most ", kLargestDimension);
+  }
+  if (shape.groups * tokens_of(shape) > kLargestDimension) {
+    return concat("all groups together must have at most ", kLargestDimension, " tokens");
   }
   if (is_fp8(shape.dtype) && shape.form != Form::kNt) return "fp8 tensor cores take the nt form only";
 

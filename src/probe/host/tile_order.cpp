@@ -15,7 +15,6 @@ namespace {
 // Up to this many columns of tiles, a wave that spans all of them is still compact.
 constexpr int kFewColumns = 12;
 constexpr int kTallestBand = 16;
-constexpr int kSmallTile = 128 * 128;
 
 struct Cell {
   int row = 0;
@@ -58,7 +57,7 @@ class Grid {
     };
     for (const auto [row, column] : cheapest_walk(columns, (end - first) * strip_width_ / columns)) {
       tiles.push_back({row * height_, edge(column) * strip_width_,
-                       static_cast<std::int16_t>(edge(column + 1) - edge(column))});
+                       static_cast<std::uint8_t>(edge(column + 1) - edge(column))});
     }
   }
 
@@ -111,7 +110,7 @@ TileSequence whole_tiles(std::int64_t m, std::int64_t n, const Tiling& tiling, i
   const std::int64_t count = widest.rows() * divide_up(widest.strips(), tiling.strips);
   const auto clusters = static_cast<int>(divide_up(count, divide_up(count, max_clusters)));
   const int whole = widest.strips() / tiling.strips * tiling.strips;
-  return {clusters, Grid(m, n, tiling, clusters).cover_in_two(tiling.strips, whole, 1)};
+  return {clusters, Grid(m, n, tiling, clusters).cover_in_two(tiling.strips, whole, 1), tiling.rows};
 }
 
 std::vector<Tile> narrowed_tiles(const Grid& grid, int columns) {
@@ -136,14 +135,15 @@ std::int64_t critical_path(const TileSequence& sequence) {
   return loads.back();
 }
 
-// Tiles of one wave and one width that read the same panel.
+// Tiles of one wave and one cost that read the same panel.
 using Family = std::vector<Tile>;
 
 // Only requests that are not multicast get merged, so the panel is that of the operand which is not.
-std::vector<Family> families_of(std::span<const Tile> wave, const Tiling& tiling) {
-  std::map<std::pair<int, int>, Family> by_panel;
+std::vector<Family> families_of(std::span<const Tile> wave) {
+  std::map<std::tuple<std::int64_t, int, int, int, int>, Family> by_panel;
   for (const Tile& tile : wave) {
-    by_panel[{tile.strips, tiling.cluster_columns > 1 ? tile.column : tile.row}].push_back(tile);
+    const int panel = tile.side_by_side != 0 ? tile.column : tile.row;
+    by_panel[{tile.cost(), tile.group, tile.k_first, tile.side_by_side, panel}].push_back(tile);
   }
   std::vector<Family> families;
   families.reserve(by_panel.size());
@@ -151,11 +151,11 @@ std::vector<Family> families_of(std::span<const Tile> wave, const Tiling& tiling
   return families;
 }
 
-// Among the widest: the smallest family that has `wanted` tiles, or failing that the largest.
+// Among the costliest: the smallest family that has `wanted` tiles, or failing that the largest.
 std::vector<Family>::iterator best_fit(std::vector<Family>& families, std::size_t wanted) {
   const auto rank = [wanted](const Family& family) {
     const bool too_few = family.size() < wanted;
-    return std::tuple(-family.front().strips, too_few,
+    return std::tuple(-family.front().cost(), too_few,
                       too_few ? wanted - family.size() : family.size() - wanted);
   };
   return std::min_element(families.begin(), families.end(),
@@ -163,11 +163,6 @@ std::vector<Family>::iterator best_fit(std::vector<Family>& families, std::size_
 }
 
 }  // namespace
-
-bool worth_trying(const Tiling& tiling, std::int64_t m, std::int64_t n, int sms) {
-  const int columns = tiling.strips * kStrip;
-  return tiling.rows * columns > kSmallTile || divide_up(m, tiling.rows) * divide_up(n, columns) <= sms;
-}
 
 TileSequence cut_into_tiles(std::int64_t m, std::int64_t n, const Tiling& tiling, int max_clusters) {
   TileSequence best = whole_tiles(m, n, tiling, max_clusters);
@@ -184,7 +179,7 @@ TileSequence cut_into_tiles(std::int64_t m, std::int64_t n, const Tiling& tiling
   for (int columns = fewest; columns <= most; ++columns) {
     TileSequence sequence{
         static_cast<int>(std::min<std::int64_t>(max_clusters, std::int64_t{grid.rows()} * columns)),
-        narrowed_tiles(grid, columns)};
+        narrowed_tiles(grid, columns), tiling.rows};
     if (const std::int64_t path = critical_path(sequence); path < shortest) {
       shortest = path;
       best = std::move(sequence);
@@ -193,7 +188,7 @@ TileSequence cut_into_tiles(std::int64_t m, std::int64_t n, const Tiling& tiling
   return best;
 }
 
-std::vector<Tile> deal_tiles(std::span<const Tile> tiles, const Tiling& tiling, std::span<const int> gpcs) {
+std::vector<Tile> deal_tiles(std::span<const Tile> tiles, std::span<const int> gpcs) {
   const std::size_t clusters = gpcs.size();
   std::vector<Tile> table(((tiles.size() + clusters - 1) / clusters + 1) * clusters);
   std::vector<std::int64_t> loads(clusters);
@@ -206,14 +201,14 @@ std::vector<Tile> deal_tiles(std::span<const Tile> tiles, const Tiling& tiling, 
     const auto place = [&](int c) { return std::tuple(loads[c], -gpc_sizes[gpcs[c]], gpcs[c], c); };
     std::sort(queue.begin(), queue.end(), [&](int a, int b) { return place(a) < place(b); });
     std::vector<Family> families =
-        families_of(tiles.subspan(first, std::min(clusters, tiles.size() - first)), tiling);
+        families_of(tiles.subspan(first, std::min(clusters, tiles.size() - first)));
     for (auto next = queue.begin(); !families.empty();) {
       const auto gpc_end = std::find_if(next, queue.end(), [&](int c) { return gpcs[c] != gpcs[*next]; });
       const auto family = best_fit(families, gpc_end - next);
       for (; next != gpc_end && !family->empty(); ++next, family->pop_back()) {
         Tile& tile = table[first + *next] = family->back();
-        tile.backward = static_cast<std::int16_t>(first / clusters % 2);
-        loads[*next] += tile.strips;
+        tile.backward = static_cast<std::uint8_t>(first / clusters % 2);
+        loads[*next] += tile.cost();
       }
       if (family->empty()) families.erase(family);
     }
@@ -221,11 +216,12 @@ std::vector<Tile> deal_tiles(std::span<const Tile> tiles, const Tiling& tiling, 
   return table;
 }
 
-bool pace_waves(std::span<Tile> table, int clusters, int k_blocks) {
+bool pace_waves(std::span<Tile> table, int clusters) {
   // Stages between waits, in which GPCs drift about ten apart; and stages left free at the end, so that a
   // fast GPC can get ahead for its share of the last wave.
   constexpr int kPeriod = 512;
   constexpr int kFreeRun = 1536;
+  const int k_blocks = table.front().k_blocks;
   const std::int64_t waves = std::ssize(table) / clusters - 1;
   const std::int64_t every = divide_up(kPeriod, k_blocks);
   bool paced = false;
@@ -233,7 +229,7 @@ bool pace_waves(std::span<Tile> table, int clusters, int k_blocks) {
     // After a wave of mixed widths, waiting for the others would undo what narrowing gained.
     const auto before = table.subspan((wave - 1) * clusters, clusters);
     if (std::any_of(before.begin(), before.end(),
-                    [&](const Tile& t) { return t.strips != before[0].strips; }))
+                    [&](const Tile& t) { return t.cost() != before[0].cost(); }))
       break;
     if (wave % every != 0) continue;
     for (Tile& tile : table.subspan(wave * clusters, clusters))

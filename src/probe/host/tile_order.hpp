@@ -19,13 +19,30 @@ namespace meshplan {
 // Tiles are measured in strips of 64 rows or columns.
 constexpr int kStrip = 64;
 
-// One cluster's next piece of work. The kernel reads it in one 16-byte load.
-struct alignas(16) Tile {
+// Operands move in lines of 128 bytes, the width of the swizzle. A stage holds one line's worth of k.
+constexpr int kLineBytes = 128;
+
+// One cluster's next piece of work. Coordinates are those of the matrices' SlabViews (groups.hpp). Most
+// kernels read only the first 32 bytes, which are one sector of the cache.
+struct alignas(64) Tile {
   std::int32_t row = 0;
   std::int32_t column = 0;
-  std::int16_t strips = 0;    // The width of each block's part; 0 ends the cluster's list.
-  std::int16_t backward = 0;  // Whether to walk k from its end.
-  std::int32_t after = 0;     // Tiles of the whole grid that should be all but done before this one starts.
+  std::uint8_t strips = 0;        // The width of each block's part; 0 ends the cluster's list.
+  std::uint8_t side_by_side = 0;  // A pair of blocks shares A. Otherwise one is above the other, sharing B.
+  std::uint8_t backward = 0;      // Whether to walk k from its end.
+  std::uint8_t parts = 1;         // Clusters that share the tile, each with a part of k.
+  std::int32_t k_first = 0;
+  std::int32_t k_blocks = 1;  // Stages.
+  std::int32_t after = 0;  // Tiles of the whole grid that should be all but done before this one starts.
+  std::int32_t group = 0;
+  std::int32_t token_slab = 0;
+
+  std::int32_t slot = 0;  // For this part's sums. A tile's parts have adjacent slots.
+  // A's block scale for row r and block b of k is at scales + b x scale_pitch + r.
+  std::int32_t scale_pitch = 0;
+  std::int64_t scales = 0;
+
+  [[nodiscard]] std::int64_t cost() const { return std::int64_t{strips} * k_blocks; }
 
   bool operator==(const Tile&) const = default;
 };
@@ -36,18 +53,18 @@ struct Tiling {
   int cluster_rows = 2;     // Blocks above one another, which share B by multicast.
   int cluster_columns = 1;  // Blocks side by side, which share A.
   bool narrow = true;       // Narrow some tiles, if that fills the last wave and so ends sooner.
+  int parts = 1;            // The most clusters that may share a tile of the last wave.
+  int tokens = 0;           // If above 0, the operands are swapped, and a tile has this many columns.
+  int lines_ahead = 0;      // If above 0, the ring holds only about this many lines of the tile's rows.
 
   [[nodiscard]] int cluster_blocks() const { return cluster_rows * cluster_columns; }
 };
-
-// Small tiles need no more cycles than large ones, so a short trial may favour them, but they move more
-// bytes and lose about 6% once the card is at its power limit. They are for products of a single wave.
-bool worth_trying(const Tiling& tiling, std::int64_t m, std::int64_t n, int sms);
 
 // Tiles that cover an m x n output, in the order they should start, and the clusters it takes to run them.
 struct TileSequence {
   int clusters = 0;
   std::vector<Tile> tiles;
+  int rows = 0;  // Of one block's tile.
 
   bool operator==(const TileSequence&) const = default;
 };
@@ -56,9 +73,9 @@ TileSequence cut_into_tiles(std::int64_t m, std::int64_t n, const Tiling& tiling
 
 // Deals the tiles to the clusters, wave by wave; `gpcs` says where each cluster runs. Of C clusters, cluster
 // c takes entries c, c + C, c + 2C, ... of the result, up to the first of width 0.
-std::vector<Tile> deal_tiles(std::span<const Tile> tiles, const Tiling& tiling, std::span<const int> gpcs);
+std::vector<Tile> deal_tiles(std::span<const Tile> tiles, std::span<const int> gpcs);
 
-// Makes some waves of a table wait for the one before. A tile takes `k_blocks` stages. False if none does.
-bool pace_waves(std::span<Tile> table, int clusters, int k_blocks);
+// Makes some waves of a table wait for the one before. False if none does.
+bool pace_waves(std::span<Tile> table, int clusters);
 
 }  // namespace meshplan

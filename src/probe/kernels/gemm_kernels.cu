@@ -7,19 +7,36 @@ namespace {
 
 // 128 x 256 is the workhorse. 256 x 192 fills the registers and moves the fewest bytes for its FLOPs.
 // 128 x 128 has the deepest ring, for small products that wait on memory.
-constexpr TileShape k128x256{.bands = 1, .strips = 4, .stages = 4, .buffers = 2, .held = 4, .late = 2};
-constexpr TileShape k256x192{.bands = 2, .strips = 3, .stages = 3, .buffers = 3, .held = 2, .late = 2};
-constexpr TileShape k128x128{.bands = 1, .strips = 2, .stages = 6, .buffers = 2, .held = 2, .late = 0};
+constexpr TileShape k128x256{.strips = 4, .buffers = 2, .held = 4, .late = 2, .splits = true};
+constexpr TileShape k256x192{.bands = 2, .strips = 3, .buffers = 3, .held = 2, .late = 2};
+constexpr TileShape k128x128{.strips = 2, .buffers = 2, .held = 2, .splits = true};
 // Precise FP8 needs 64 more registers for its partial sums.
-constexpr TileShape k128x256Precise{.bands = 1, .strips = 4, .stages = 4, .buffers = 2, .held = 2, .late = 0};
-constexpr TileShape k256x128Precise{.bands = 2, .strips = 2, .stages = 4, .buffers = 2, .held = 2, .late = 2};
+constexpr TileShape k128x256Precise{.strips = 4, .buffers = 2, .held = 2};
+constexpr TileShape k256x128Precise{.bands = 2, .strips = 2, .buffers = 2, .held = 2, .late = 2};
+
+constexpr TileShape swapped(int tokens) { return {.splits = true, .tokens = tokens}; }
+
+template <class T>
+GemmKernel kernel_of() {
+  return {.dtype = T::kDtype,
+          .form = T::kForm,
+          .tile_rows = T::kRows,
+          .max_strips = T::kStrips,
+          .tokens = T::kSwapped ? T::kStripColumns : 0,
+          .splits = T::kSplits,
+          .buffer_bytes = kConsumerWarps * T::kBuffers * kChunkBytes,
+          .scale_bytes = T::kScaleBytes,
+          .function = reinterpret_cast<const void*>(&gemm<T>)};
+}
 
 template <Dtype kDtype, Form kForm, TileShape... kTiles>
 void add_kernels(std::vector<GemmKernel>& kernels) {
-  (kernels.push_back({kDtype, kForm, kConsumers * kTiles.bands * kStrip, kTiles.strips, kGemmThreads,
-                      GemmTraits<kDtype, kForm, kTiles>::kSharedBytes,
-                      reinterpret_cast<const void*>(&gemm<GemmTraits<kDtype, kForm, kTiles>>)}),
-   ...);
+  (kernels.push_back(kernel_of<GemmTraits<kDtype, kForm, kTiles>>()), ...);
+}
+
+template <Dtype kDtype>
+void add_swapped_kernels(std::vector<GemmKernel>& kernels) {
+  add_kernels<kDtype, Form::kNt, swapped(16), swapped(32), swapped(64), swapped(128)>(kernels);
 }
 
 __global__ void report_sm(int* sms) {
@@ -39,6 +56,10 @@ const std::vector<GemmKernel>& gemm_kernels() {
     add_kernels<Dtype::kFp8, Form::kNt, k128x256Precise, k256x128Precise, k128x128>(kernels);
     add_kernels<Dtype::kFp8Gradient, Form::kNt, k128x256Precise, k256x128Precise, k128x128>(kernels);
     add_kernels<Dtype::kFp8Fast, Form::kNt, k128x256, k128x128>(kernels);
+    add_kernels<Dtype::kFp8Block, Form::kNt, k128x256Precise, k128x128>(kernels);
+    add_swapped_kernels<Dtype::kBf16>(kernels);
+    add_swapped_kernels<Dtype::kFp8>(kernels);
+    add_swapped_kernels<Dtype::kFp8Block>(kernels);
     return kernels;
   }();
   return kKernels;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cuda.h>
+#include <vector_types.h>
 
+#include <cstdint>
 #include <vector>
 
 #include "probe/host/shapes.hpp"
@@ -10,22 +12,56 @@
 
 namespace meshplan {
 
-// Operands move in lines of 128 bytes, the width of the swizzle. A stage holds one line's worth of k.
-constexpr int kLineBytes = 128;
 // Each warp stores its own rows of C.
 constexpr int kWarpRows = 16;
+constexpr int kConsumers = 2;  // Warpgroups, each of four warps.
+constexpr int kConsumerWarps = 4 * kConsumers;
+constexpr int kConsumerThreads = 32 * kConsumerWarps;
+constexpr int kGemmThreads = 128 + kConsumerThreads;
+
+// Shared memory holds the stages, each warp's store buffers, each stage's scales and the barriers. Smaller
+// tiles get more stages.
+struct SharedLayout {
+  std::uint32_t stages;
+  std::uint32_t stage_bytes;
+  std::uint32_t columns_at;  // Within a stage, after the operand that gives the tile its rows.
+  std::uint32_t buffers_at;
+  std::uint32_t scales_at;
+  std::uint32_t barriers_at;
+  std::uint32_t bytes;
+};
+
+// Which lines L2 gives up first, as `createpolicy` encodes it for all of an access's lines.
+enum class CachePolicy : std::uint64_t {
+  kNormal = 0x1000000000000000,
+  kEvictFirst = 0x12f0000000000000,
+};
 
 struct GemmArguments {
-  CUtensorMap a;  // Boxes of 64 lines.
+  CUtensorMap a;  // Each is a SlabView (host/groups.hpp).
   CUtensorMap b;
-  CUtensorMap c;  // Boxes of kWarpRows lines.
+  CUtensorMap c;
   const Tile* tiles;
+  int clusters;
+  int cluster_blocks;
+  int tile_rows;
+  int consumer_warps;  // Those of a warpgroup with no rows stay idle.
+  SharedLayout shared;
+  CachePolicy b_policy;
+  int early_blocks;  // Stages of weights to bring into L2 while the previous kernel ends.
+
+  // The same view of C, for stores that do not go through TMA.
+  std::uint16_t* c_origin;
+  std::int64_t c_slab_pitch;
+  int c_rows;
+  int c_columns;
+
   const float* scale_a;  // FP8 only.
   const float* scale_b;
-  int clusters;
-  int cluster_rows;
-  int cluster_columns;
-  int k_blocks;
+  std::int64_t scale_b_slab_pitch;
+  int scale_b_pitch;
+
+  uint4* partial_sums;   // Null if no tile is split along k.
   unsigned* tiles_done;  // Counts up to tile_count, and so back to 0 for the next launch.
   unsigned tile_count;   // 0 if no tile waits for others.
 };
@@ -35,8 +71,10 @@ struct GemmKernel {
   Form form;
   int tile_rows;
   int max_strips;
-  int threads;
-  int shared_bytes;
+  int tokens;  // Above 0 if the operands are swapped.
+  bool splits;
+  int buffer_bytes;
+  int scale_bytes;  // In each stage.
   const void* function;
 };
 

@@ -7,6 +7,8 @@
 
 #include <cstdint>
 
+#include "probe/kernels/gemm_kernels.hpp"
+
 namespace meshplan::ptx {
 
 #define MESHPLAN_DEVICE __device__ __forceinline__
@@ -17,6 +19,8 @@ MESHPLAN_DEVICE uint32_t shared_address(const void* pointer) {
 
 // Tells the compiler that a value is the same across the warp, so that it may live in a uniform register.
 MESHPLAN_DEVICE int uniform(int value) { return __shfl_sync(0xffffffff, value, 0); }
+
+MESHPLAN_DEVICE bool any(bool of_a_lane) { return __any_sync(0xffffffff, of_a_lane) != 0; }
 
 // True in one lane of the warp, and always the same one.
 MESHPLAN_DEVICE bool elect_one() {
@@ -94,35 +98,48 @@ MESHPLAN_DEVICE void arrive_in_block(uint32_t barrier, int rank) {
       : "memory");
 }
 
-// TMA. Coordinates count elements: x along the contiguous dimension, y across it.
+// TMA.
+
+// Coordinates count elements: x along the contiguous dimension, y across it, and z through the slabs.
+struct Box {
+  const CUtensorMap& map;
+  int x;
+  int y;
+  int z;
+};
 
 MESHPLAN_DEVICE void prefetch_map(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-MESHPLAN_DEVICE void load_box(uint32_t to, const CUtensorMap& map, int x, int y, uint32_t barrier) {
+MESHPLAN_DEVICE void prefetch_box(Box box, CachePolicy policy) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;" ::"l"(&box.map),
+               "r"(box.x), "r"(box.y), "r"(box.z), "l"(static_cast<uint64_t>(policy))
+               : "memory");
+}
+
+MESHPLAN_DEVICE void load_box(uint32_t to, Box box, CachePolicy policy, uint32_t barrier) {
   asm volatile(
-      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], "
-      "[%4];" ::"r"(to),
-      "l"(&map), "r"(x), "r"(y), "r"(barrier)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
+      "l"(&box.map), "r"(box.x), "r"(box.y), "r"(box.z), "r"(barrier), "l"(static_cast<uint64_t>(policy))
       : "memory");
 }
 
 // One read of L2 fills the same offset, and signals the same barrier, in every block of the mask.
-MESHPLAN_DEVICE void multicast_box(uint32_t to, const CUtensorMap& map, int x, int y, uint32_t barrier,
-                                   uint16_t blocks) {
+MESHPLAN_DEVICE void multicast_box(uint32_t to, Box box, CachePolicy policy, uint32_t barrier, uint16_t blocks) {
   asm volatile(
-      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-      " [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
-      "l"(&map), "r"(x), "r"(y), "r"(barrier), "h"(blocks)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+      ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(to),
+      "l"(&box.map), "r"(box.x), "r"(box.y), "r"(box.z), "r"(barrier), "h"(blocks), "l"(static_cast<uint64_t>(policy))
       : "memory");
 }
 
-MESHPLAN_DEVICE void store_box(const CUtensorMap& map, int x, int y, uint32_t from) {
+MESHPLAN_DEVICE void store_box(Box box, uint32_t from) {
   asm volatile(
-      "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(x), "r"(y), "r"(from)
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n"
+      "cp.async.bulk.commit_group;" ::"l"(&box.map),
+      "r"(box.x), "r"(box.y), "r"(box.z), "r"(from)
       : "memory");
 }
 
@@ -134,6 +151,41 @@ MESHPLAN_DEVICE void wait_for_stores() {
 
 // Makes this thread's writes to shared memory visible to TMA.
 MESHPLAN_DEVICE void fence_for_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+// Single words.
+
+MESHPLAN_DEVICE void copy_float(uint32_t to, const float* from) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
+}
+
+// One of the barrier's arrivals, once this thread's copies have landed.
+MESHPLAN_DEVICE void arrive_after_copies(uint32_t barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
+MESHPLAN_DEVICE void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+MESHPLAN_DEVICE float read_float(uint32_t from) {
+  float value = 0;
+  asm volatile("ld.shared.f32 %0, [%1];" : "=f"(value) : "r"(from) : "memory");
+  return value;
+}
+
+// Global memory that other blocks read or write meanwhile. Each of the four words is atomic.
+MESHPLAN_DEVICE uint4 read_relaxed(const uint4* from) {
+  uint4 words;
+  asm volatile("ld.relaxed.gpu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+               : "l"(from)
+               : "memory");
+  return words;
+}
+
+MESHPLAN_DEVICE void write_relaxed(uint4* to, uint4 words) {
+  asm volatile("st.relaxed.gpu.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(words.x), "r"(words.y),
+               "r"(words.z), "r"(words.w)
+               : "memory");
+}
 
 // Register fragments.
 

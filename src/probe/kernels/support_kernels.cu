@@ -4,6 +4,8 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
+#include "probe/host/groups.hpp"
+
 namespace meshplan {
 namespace {
 
@@ -38,8 +40,16 @@ void fill_as(void* data, std::int64_t count, std::uint64_t seed, cudaStream_t st
   fill_kernel<<<kLoopingBlocks, kThreads, 0, stream>>>(static_cast<Element*>(data), count, seed);
 }
 
+__global__ void scales_kernel(float* scales, std::int64_t count, std::uint64_t seed) {
+  const std::uint64_t start = random_bits(seed);
+  for (std::int64_t i = thread_index(); i < count; i += thread_count()) {
+    scales[i] = 0.5F + static_cast<float>(random_bits(start + i) >> 40) * 0x1p-24F;
+  }
+}
+
 template <class A, class B>
-__global__ void reference_kernel(GemmShape shape, GemmPointers inputs, bool scaled, float* result) {
+__global__ void reference_kernel(GemmShape shape, GemmPointers inputs, std::int64_t scale_pitch_a,
+                                 std::int64_t scale_pitch_b, float* result) {
   const auto* a = static_cast<const A*>(inputs.a);
   const auto* b = static_cast<const B*>(inputs.b);
   for (std::int64_t i = thread_index(); i < shape.m * shape.n; i += thread_count()) {
@@ -52,9 +62,15 @@ __global__ void reference_kernel(GemmShape shape, GemmPointers inputs, bool scal
           static_cast<float>(a[shape.form == Form::kTn ? k * shape.m + row : row * shape.k + k]);
       const float right =
           static_cast<float>(b[shape.form == Form::kNt ? column * shape.k + k : k * shape.n + column]);
-      sum += double{left} * right;
+      double scale = 1;
+      if (shape.dtype == Dtype::kFp8Block) {
+        scale = double{inputs.scale_a[k / kScaleBlock * scale_pitch_a + row]} *
+                inputs.scale_b[column / kScaleBlock * scale_pitch_b + k / kScaleBlock];
+      }
+      sum += scale * left * right;
     }
-    result[i] = static_cast<float>(scaled ? sum * *inputs.scale_a * *inputs.scale_b : sum);
+    const bool tensor_scales = sizeof(A) == 1 && shape.dtype != Dtype::kFp8Block;
+    result[i] = static_cast<float>(tensor_scales ? sum * *inputs.scale_a * *inputs.scale_b : sum);
   }
 }
 
@@ -101,17 +117,22 @@ void fill_normal(void* data, std::int64_t count, Dtype dtype, std::uint64_t seed
       return fill_as<float>(data, count, seed, stream);
     case Dtype::kFp8:
     case Dtype::kFp8Fast:
+    case Dtype::kFp8Block:
       return fill_as<__nv_fp8_e4m3>(data, count, seed, stream);
     case Dtype::kFp8Gradient:
       return fill_as<__nv_fp8_e5m2>(data, count, seed, stream);
   }
 }
 
+void fill_scales(float* scales, std::int64_t count, std::uint64_t seed, cudaStream_t stream) {
+  scales_kernel<<<kLoopingBlocks / 16, kThreads, 0, stream>>>(scales, count, seed);
+}
+
 void reference_gemm(const GemmShape& shape, const GemmPointers& inputs, float* result, cudaStream_t stream) {
   auto* kernel = reference_kernel<__nv_bfloat16, __nv_bfloat16>;
   if (is_fp8(shape.dtype)) kernel = reference_kernel<__nv_fp8_e4m3, __nv_fp8_e4m3>;
   if (shape.dtype == Dtype::kFp8Gradient) kernel = reference_kernel<__nv_fp8_e5m2, __nv_fp8_e4m3>;
-  kernel<<<kLoopingBlocks, kThreads, 0, stream>>>(shape, inputs, is_fp8(shape.dtype), result);
+  kernel<<<kLoopingBlocks, kThreads, 0, stream>>>(shape, inputs, scales_of_a(shape).columns, scales_of_b(shape).columns, result);
 }
 
 void add_squared_difference(const void* x, const void* y, std::int64_t count, float* sums,

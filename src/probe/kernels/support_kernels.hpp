@@ -14,7 +14,7 @@ struct GemmPointers {
   const void* a = nullptr;
   const void* b = nullptr;
   void* c = nullptr;
-  const float* scale_a = nullptr;  // FP8's per-tensor scales.
+  const float* scale_a = nullptr;  // FP8's scales: one for each tensor, or one for each block.
   const float* scale_b = nullptr;
 };
 
@@ -24,7 +24,10 @@ constexpr Dtype dtype_of_b(Dtype dtype) { return dtype == Dtype::kFp8Gradient ? 
 // Independent draws from N(0, 1), rounded to `dtype`. Power, and so speed, depends on the data.
 void fill_normal(void* data, std::int64_t count, Dtype dtype, std::uint64_t seed, cudaStream_t stream);
 
-// The product summed in FP64, one thread for each element, for BF16 and FP8 inputs. Ignores `inputs.c`.
+// Block scales, drawn evenly from 0.5 to 1.5.
+void fill_scales(float* scales, std::int64_t count, std::uint64_t seed, cudaStream_t stream);
+
+// One group's product summed in FP64, one thread for each element, for BF16 and FP8 inputs. Ignores `inputs.c`.
 void reference_gemm(const GemmShape& shape, const GemmPointers& inputs, float* result, cudaStream_t stream);
 
 // Adds |x - y|^2 to sums[0] and |y|^2 to sums[1], over `count` BF16 values.

@@ -72,7 +72,7 @@ std::vector<Cell> family_row(const FamilyFit& family) {
 std::string untimed_remark(const JobShapes& job, int timed) {
   if (timed < static_cast<int>(job.size())) return "the rest go by the fit";
   if (job.beyond_probe == 0) return "predictions use those times";
-  return "the probe cannot time block scaling, windows or CP attention, which go by the fit";
+  return "the probe cannot time MXFP8, NVFP4, windows or CP attention, which go by the fit";
 }
 
 void add_kernel_facts(const Calibration& calibration, Report& report) {
