@@ -11,6 +11,7 @@ namespace {
 constexpr int kSmallTileArea = 128 * 128;
 constexpr int kRowStep = 8;  // The swizzle repeats every eight lines.
 constexpr int kTallestGroupBand = 8;
+constexpr int kMostSplitWaves = 3;
 constexpr int kShortestPart = 2;  // Stages.
 
 int narrow(std::int64_t value) { return static_cast<int>(value); }
@@ -190,6 +191,12 @@ bool worth_trying(const Tiling& tiling, const GemmShape& shape, int sms) {
   if (shape.m <= 32 && shape.form == Form::kNt && shape.dtype != Dtype::kFp8Fast && shape.dtype != Dtype::kFp8Gradient) return false;
   const int columns = tiling.strips * kStrip;
   const std::int64_t tiles = shape.groups * divide_up(shape.m, tiling.rows) * divide_up(shape.n, columns);
+  // A long product runs at the power limit, which a short trial does not reach. There the variants that move more
+  // bytes lose, however well they do in the trial.
+  if (tiles > sms && !is_decode(shape)) {
+    const bool shares_most = tiling.rows < columns ? tiling.cluster_rows > 1 : tiling.cluster_blocks() > 1;
+    if (!shares_most || (tiling.parts > 1 && tiles > std::int64_t{kMostSplitWaves} * sms)) return false;
+  }
   return tiling.rows * columns > kSmallTileArea || tiles <= sms || is_decode(shape);
 }
 
