@@ -1,5 +1,6 @@
 # Copy to .github/workflows/plans.yml. It checks the plans in plans/ and shows the report on the run's page.
-# Set two repository variables: MESHPLAN_URL, the git URL of meshplan, and MESHPLAN_REF, a tag or a commit.
+# Set the repository variable MESHPLAN to the URL of a wheel that `./dev wheel` built, or to git+URL@TAG, which pip
+# builds once and then finds in its cache.
 name: Capacity plans
 on:
   pull_request:
@@ -12,38 +13,28 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     env:
-      MESHPLAN_URL: ${{ vars.MESHPLAN_URL }}
-      MESHPLAN_REF: ${{ vars.MESHPLAN_REF }}
+      MESHPLAN: ${{ vars.MESHPLAN }}
     steps:
       - uses: actions/checkout@v4
 
-      - id: cache
-        uses: actions/cache/restore@v4
+      - uses: actions/setup-python@v5
         with:
-          path: .meshplan/plan
-          key: meshplan-${{ vars.MESHPLAN_REF }}
+          python-version: "3.12"
 
-      - name: Build meshplan
-        if: steps.cache.outputs.cache-hit != 'true'
+      - uses: actions/cache@v4
+        with:
+          path: .meshplan
+          key: meshplan-${{ vars.MESHPLAN }}
+
+      - name: Install meshplan
         run: |
-          sudo apt-get update
-          sudo apt-get install -y g++ cmake make libcli11-dev libeigen3-dev libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev
-          git clone "${MESHPLAN_URL:?}" .meshplan/source
-          git -C .meshplan/source checkout "${MESHPLAN_REF:?}"
-          cmake -S .meshplan/source -B .meshplan -DMESHPLAN_STANDALONE=ON -DMESHPLAN_TESTS=OFF -DMESHPLAN_PROBE=OFF
-          cmake --build .meshplan --target plan --parallel "$(nproc)"
-
-      # Saved before the check, so that a failing plan does not cost another build.
-      - if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/cache/save@v4
-        with:
-          path: .meshplan/plan
-          key: meshplan-${{ vars.MESHPLAN_REF }}
+          [ -d .meshplan ] || pip wheel --wheel-dir .meshplan "${MESHPLAN:?}"
+          pip install .meshplan/*.whl
 
       - name: Check the plans
         shell: bash # with pipefail, so that tee does not hide a failure
         run: |
-          .meshplan/plan check plans --junit plans.xml --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          plan check plans --junit plans.xml --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
 
       - if: always()
         uses: actions/upload-artifact@v4

@@ -76,20 +76,20 @@ _plan() {{
     while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -f -- "$current")
   fi
 }}
-complete -o filenames -F _plan plan
+complete -o filenames -F _plan plan meshplan
 )sh",
                      choose_offer());
 }
 
 std::string zsh_script() {
-  return fmt::format(R"sh(#compdef plan
+  return fmt::format(R"sh(#compdef plan meshplan
 _plan() {{
   local first=$words[2] previous=$words[CURRENT-1] current=$words[CURRENT] position=$((CURRENT - 1))
   if compset -P '--*='; then previous=${{current%%=*}} current=${{current#*=}} position=2; fi
 {}  compadd -- ${{=offer}}
   if [[ $files == 1 ]]; then _files; fi
 }}
-if [[ $funcstack[1] == _plan ]]; then _plan "$@"; else compdef _plan plan; fi
+if [[ $funcstack[1] == _plan ]]; then _plan "$@"; else compdef _plan plan meshplan; fi
 )sh",
                      choose_offer());
 }

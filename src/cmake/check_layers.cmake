@@ -4,6 +4,8 @@ cmake_minimum_required(VERSION 3.25)
 include(${CMAKE_CURRENT_LIST_DIR}/modules.cmake)
 set(library ${MESHPLAN_MODULES})
 module(cli USES ${library})
+module(python USES api)
+module(web USES api)
 module(probe)
 
 foreach(module IN LISTS MESHPLAN_MODULES)

@@ -47,7 +47,9 @@ Answer answer_one(const Invocation& call, serve::ServingAnswer found) {
   if (!best) say_nothing_is_saved(call);
   Answer answer{serve::serving_report(found, false), serve::serving_json(found), best ? Outcome::kDone : Outcome::kAnswerIsNo};
   answer.draw_page = [drawn = std::move(found)] {
-    return render_html(serve::serving_report(drawn, true), serve::serving_title(drawn.resolved.job), "");
+    const std::optional<serve::Deployment>& plan = drawn.result.recommended;
+    return render_html(serve::serving_report(drawn, true), serve::serving_title(drawn.resolved.job),
+                       plan ? "Recommended: " + serve::describe(plan->replica, plan->replicas) : "No deployment will do");
   };
   return answer;
 }

@@ -99,6 +99,16 @@ void add_figures(const ServingJob& job, const Deployment& deployment, Report& re
   for (const std::string& warning : deployment.warnings) report.fact({"Warning", warning, "", Tone::kWarning});
 }
 
+Facts tiles_of(const ServingJob& job, const Deployment& best) {
+  const Errors& errors = best.band.errors;
+  Facts tiles{{{"Output a GPU", whole(best.per_gpu()) + " tokens/s", "±" + format_percent(errors.throughput, 0)},
+               {"Time to first token", format_time(best.ttft.mean), "±" + format_percent(errors.ttft, 0)},
+               {"Time for each token", format_time(best.tpot.mean), "±" + format_percent(errors.tpot, 0)},
+               {"Requests at once", whole(best.concurrency), "on " + counted(best.gpus(), "GPU")}}, true};
+  if (const auto cost = cost_per_million_tokens(job, best)) tiles.facts.push_back({"Cost", fmt::format("{:.3g}", *cost), "a million output tokens"});
+  return tiles;
+}
+
 void add_step(const std::string& title, const StepParts& step, double share, Report& report) {
   constexpr EnumMap<StepPart, const char*> kLabels{{"GEMM", "Experts", "Attention", "Memory-bound work", "TP traffic", "EP traffic", "PP traffic", "Host"}};
   if (share <= 0) return;
@@ -190,7 +200,10 @@ std::string why_no_deployment(const ServingAnswer& answer) {
 Report serving_report(const ServingAnswer& answer, bool for_page) {
   const ServingJob& job = answer.resolved.job;
   const SearchResult& result = answer.result;
-  Report report{{Facts{job_facts(answer.resolved)}}};
+  Report report;
+  if (for_page && result.recommended) report.add(tiles_of(job, *result.recommended));
+  if (for_page && result.recommended) report.heading("Job");
+  report.add(Facts{job_facts(answer.resolved)});
   std::vector<std::pair<const ServingJob*, const Deployment*>> rows;
   rows.reserve(result.plans.size());
   for (const Deployment& plan : result.plans) rows.emplace_back(&job, &plan);
