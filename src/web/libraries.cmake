@@ -15,3 +15,6 @@ library_from_sources(utf8proc . utf8proc.c)
 library_from_sources(yaml-cpp include src/*.cpp)
 target_compile_definitions(meshplan_uchardet PRIVATE VERSION="")
 set_target_properties(meshplan_uchardet PROPERTIES UNITY_BUILD OFF)
+
+# Of the other packages only the headers are used, so it does not matter that they were built for 64 bits.
+set(CMAKE_SIZEOF_VOID_P "")

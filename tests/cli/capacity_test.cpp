@@ -138,8 +138,8 @@ TEST_CASE("the example plans hold, under the command of each CI example") {
   for (const std::string example : {"github-actions.yml", "gitlab-ci.yml"}) {
     const Workspace work;
     const Outcome outcome = work.shell(
-        R"sh(cp -r "$SOURCE/docs/examples/plans" . && mkdir .meshplan && ln -s "$(command -v plan)" .meshplan/plan
-             grep 'plan check' "$SOURCE/docs/examples/)sh" +
+        R"sh(cp -r "$SOURCE/docs/examples/plans" .
+             grep '^ *plan check' "$SOURCE/docs/examples/)sh" +
         example + R"sh(" > step.sh
              GITHUB_STEP_SUMMARY=summary.md bash -eo pipefail step.sh)sh");
     INFO(outcome.out, outcome.err);

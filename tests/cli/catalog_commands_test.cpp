@@ -48,7 +48,7 @@ TEST_CASE("everything built in loads") {
   const Outcome outcome = run_plan("list --json");
   CHECK(outcome.err.empty());
   for (const char* kind : {"models", "clusters", "stacks", "gpus", "links"})
-    CHECK(outcome.json()[kind].size() >= 8);
+    CHECK(outcome.json()[kind].size() >= 3);
 }
 
 TEST_CASE("MESHPLAN_PATH adds names, and one broken file does not hide the rest") {

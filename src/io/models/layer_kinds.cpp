@@ -100,7 +100,8 @@ void read_layer_kinds(const Node& document, Model& model) {
       where.fail(fmt::format("{} is none of the letters of layer_kinds, {}", in_quotes(letter), letters));
     return static_cast<int>(letters.find(letter));
   };
-  const Node& pattern = Fields(document).required("layer_pattern");
+  Fields all(document);
+  const Node& pattern = all.required("layer_pattern");
   for (const char& letter : pattern.as_text()) {
     if (letter != ' ' && std::ssize(model.layer_pattern) < model.layers)
       model.layer_pattern.push_back(entry_of(pattern, {&letter, 1}));

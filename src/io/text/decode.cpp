@@ -71,7 +71,7 @@ void mend_characters(std::string& text) {
   char* kept = text.data();
   for (std::string_view rest = text; !rest.empty();) {
     const bool plain = rest[0] >= ' ' && rest[0] <= '~';
-    const auto* mend =
+    const auto mend =
         plain ? kMends.end()
               : std::ranges::find_if(kMends, [&](const auto& one) { return rest.starts_with(one.first); });
     if (mend == kMends.end()) {

@@ -135,7 +135,7 @@ std::vector<std::string> caveats_of(const ServingJob& job, const Deployment& dep
 
 ExportedScript export_script(const ServingJob& job, const Deployment& deployment) {
   constexpr std::array kCommands{vllm_command, sglang_command, trtllm_command};
-  const auto* const server = std::ranges::find(kServers, job.engine.framework);
+  const auto server = std::ranges::find(kServers, job.engine.framework);
   if (server == kServers.end())
     throw InputError(fmt::format("the engine {} has no exporter; {} have", job.engine.name, fmt::join(kServers, ", ")));
   const auto command = kCommands.at(static_cast<std::size_t>(server - kServers.begin()));

@@ -72,7 +72,7 @@ class Calculator {
     double left = operand(depth);
     while (true) {
       rest_ = trimmed(rest_);
-      const auto* op =
+      const auto op =
           std::ranges::find_if(kOperators, [&](const auto& o) { return rest_.starts_with(o.sign); });
       if (op == kOperators.end() || op->precedence <= above) return left;
       take(op->sign);
@@ -92,7 +92,7 @@ class Calculator {
       const double inner = operand(depth + 1);
       return std::isnan(inner) ? inner : static_cast<double>(inner == 0);
     }
-    const auto* end =
+    const auto end =
         std::ranges::find_if(rest_, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; });
     const std::string_view word(rest_.begin(), end);
     rest_.remove_prefix(word.size());

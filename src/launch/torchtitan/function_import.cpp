@@ -210,7 +210,7 @@ class ConfigFunctionReader {
     }
     const std::optional<PythonCall> call = python_call(expression);
     const std::string_view callee = call ? call->callee : expression;
-    const auto* telling = std::ranges::find_if(
+    const auto telling = std::ranges::find_if(
         kTellingClasses, [&](const TellingClass& known) { return mentions(callee, known.name); });
     if (telling != kTellingClasses.end() && !callee.starts_with('"'))
       set(std::string(telling->key), telling->value);

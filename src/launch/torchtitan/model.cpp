@@ -70,7 +70,7 @@ Arguments::Entry longest_sequence(const Flavour& flavour, const Location& where)
 }
 
 const Flavour* flavour_of(const Model& model) {
-  const auto* found = std::ranges::find(kFlavours, model.reference, &Flavour::model);
+  const auto found = std::ranges::find(kFlavours, model.reference, &Flavour::model);
   return found == kFlavours.end() ? nullptr : found;
 }
 

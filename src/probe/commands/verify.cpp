@@ -25,7 +25,7 @@ class Trial {
       : device_(device),
         shape_(shape),
         size_(shape.groups * shape.m * shape.n),
-        guarded_c_(allocate(guarded_size() * 2)),
+        guarded_c_(take(guarded_size() * 2)),
         pointers_(inputs(2 * seed)),
         decoy_(inputs(2 * seed + 1)) {
     const DeviceMemory reference = allocate(size_ * 4);
@@ -42,10 +42,10 @@ class Trial {
   // Says what is wrong, if anything. A chained launch follows one on other inputs, so that whatever it took
   // from that one would show.
   std::string fault_of(const HopperGemm& gemm, bool chained) {
-    check(cudaMemsetAsync(guarded_c_.get(), kPoison & 0xff, guarded_size() * 2, device_.stream()), "poisoning C");
+    check(cudaMemsetAsync(guarded_c_, kPoison & 0xff, guarded_size() * 2, device_.stream()), "poisoning C");
     if (chained) gemm.launch(decoy_);
     gemm.launch(pointers_, chained);
-    const auto guarded = download<std::uint16_t>(device_, guarded_c_.get(), guarded_size());
+    const auto guarded = download<std::uint16_t>(device_, guarded_c_, guarded_size());
     if (std::count(guarded.begin(), guarded.begin() + kGuard, kPoison) != kGuard ||
         std::count(guarded.end() - kGuard, guarded.end(), kPoison) != kGuard) {
       return "it wrote outside C";
@@ -63,17 +63,22 @@ class Trial {
  private:
   [[nodiscard]] std::int64_t guarded_size() const { return size_ + 2 * kGuard; }
 
+  void* take(std::int64_t bytes) {
+    const std::int64_t lead = lead_bytes(shape_);
+    return static_cast<char*>(memory_.emplace_back(allocate(lead + bytes)).get()) + lead;
+  }
+
   GemmPointers inputs(std::uint64_t seed) {
-    GemmPointers pointers = random_inputs(device_, shape_, seed, [&](std::int64_t bytes) { return memory_.emplace_back(allocate(bytes)).get(); });
-    pointers.c = static_cast<std::uint16_t*>(guarded_c_.get()) + kGuard;
+    GemmPointers pointers = random_inputs(device_, shape_, seed, [&](std::int64_t bytes) { return take(bytes); });
+    pointers.c = static_cast<std::uint16_t*>(guarded_c_) + kGuard;
     return pointers;
   }
 
   const Device& device_;
   GemmShape shape_;
   std::int64_t size_;
-  DeviceMemory guarded_c_;
   std::vector<DeviceMemory> memory_;
+  void* guarded_c_;
   GemmPointers pointers_;
   GemmPointers decoy_;
   std::vector<float> reference_;

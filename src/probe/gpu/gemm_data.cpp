@@ -11,7 +11,8 @@ GemmData::GemmData(Device& device, const GemmShape& shape) : device_(device), sh
   const int copies = copies_past_l2(device.card(), input_size(shape), is_decode(shape) ? 20 : 3);
   // Block scales take 4 bytes for 128, or up to four times that with their padding.
   const double scales = shape.dtype == Dtype::kFp8Block ? input_size(shape) / 8 + 32.0 * static_cast<double>(shape.groups * (shape.m + shape.n)) : 0;
-  device.reserve_scratch(copies * (input_size(shape) + scales) + output_size(shape));
+  device.reserve_scratch(static_cast<double>(lead_bytes(shape)) + copies * (input_size(shape) + scales) + output_size(shape));
+  device.take_scratch(lead_bytes(shape));
   void* c = device.take_scratch(static_cast<std::int64_t>(output_size(shape)));
   for (int copy = 0; copy < copies; ++copy) {
     copies_.push_back(random_inputs(device, shape, copy, [&](std::int64_t bytes) { return device.take_scratch(bytes); }));

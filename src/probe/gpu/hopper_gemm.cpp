@@ -41,7 +41,7 @@ CUtensorMap tensor_map(const void* data, const SlabView& view, int element_bytes
       CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw ProbeError(ProbeExit::kFailed, concat("TMA refused a matrix: error ", status));
-  // The driver lets TMA touch addresses around a box if the dimensions' product is large, which faults where slabs
+  // The driver lets TMA touch addresses around a box if the dimensions' product is large, which may fault where slabs
   // overlap and so cover less. CUTLASS (cute/atom/copy_traits_sm90_tma.hpp) clears the same bit.
   if (view.slabs > 1 && view.slab_pitch < view.rows * view.columns) map.opaque[1] &= ~(cuuint64_t{1} << 21U);
   return map;

@@ -55,4 +55,10 @@ GroupedViews::GroupedViews(const GemmShape& shape) : groups(groups_of(shape)) {
   c = shape.form == Form::kTn ? of_weights({shape.m, shape.n}) : of_tokens(shape.n);
 }
 
+std::int64_t lead_bytes(const GemmShape& shape) {
+  constexpr std::int64_t kAlignment = 1024;
+  const GroupedViews views(shape);
+  return divide_up(-2 * std::min({views.a.origin, views.b.origin, views.c.origin}), kAlignment) * kAlignment;
+}
+
 }  // namespace meshplan

@@ -60,4 +60,8 @@ class GroupedViews {
   [[nodiscard]] std::int64_t slab_of(const Group& group) const { return group.end() - groups.front().end(); }
 };
 
+// TMA faults unless a view's origin is mapped, though it moves nothing there. So this many bytes before each
+// matrix must be allocated.
+std::int64_t lead_bytes(const GemmShape& shape);
+
 }  // namespace meshplan
