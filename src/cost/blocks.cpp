@@ -49,19 +49,30 @@ void boost_by_idling(std::vector<PricedBlock::Price>& prices, double boost) {
 
 }  // namespace
 
-PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind)
+PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind, std::span<const Price> known)
     : job_(job),
       layout_(layout),
       is_end_(kind.is_end()),
       described_(ops::training_operations(job, layout, kind)) {
   const Pricer pricer(job, layout);
   prices_.reserve(operations().size());
-  for (const ops::Operation& operation : operations()) {
-    prices_.push_back({pricer.of(operation.work),
-                       job.forward_only ? WorkCost{} : pricer.of(ops::backward_of(operation)),
-                       pricer.launch_time(operation)});
-  }
+  prices_.assign(known.begin(), known.end());
+  for (const ops::Operation& operation : std::span(operations()).subspan(known.size())) prices_.push_back(price_of(pricer, operation));
   boost_by_idling(prices_, job.stack.runtime.idle_boost);
+}
+
+PricedBlock::Price PricedBlock::price_of(const Pricer& pricer, const ops::Operation& operation) const {
+  return {pricer.of(operation.work), job_.forward_only ? WorkCost{} : pricer.of(ops::backward_of(operation)), pricer.launch_time(operation)};
+}
+
+std::vector<PricedBlock::Price> PricedBlock::before_experts() const {
+  const Pricer pricer(job_, layout_);
+  std::vector<Price> prices;
+  for (const ops::Operation& operation : operations()) {
+    if (operation.in_expert_block) break;
+    prices.push_back(price_of(pricer, operation));
+  }
+  return prices;
 }
 
 std::vector<ops::Recomputation> PricedBlock::recomputation(Recompute kind) const {

@@ -2,6 +2,7 @@
 // pipeline costs the sum of its blocks.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "ops/blocks.hpp"
@@ -43,8 +44,11 @@ class PricedBlock {
     Seconds launch;  // of either pass
   };
 
-  // The job and the layout must outlive it.
-  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind);
+  // The job and the layout must outlive it. `known` is `before_experts()` under a layout that differs only in how it
+  // spreads experts.
+  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind, std::span<const Price> known = {});
+
+  [[nodiscard]] std::vector<Price> before_experts() const;
 
   [[nodiscard]] const std::vector<ops::Operation>& operations() const { return described_.operations; }
   [[nodiscard]] const std::vector<Price>& prices() const { return prices_; }
@@ -54,6 +58,7 @@ class PricedBlock {
   [[nodiscard]] BlockCost under(Recompute kind) const;
 
  private:
+  [[nodiscard]] Price price_of(const Pricer& pricer, const ops::Operation& operation) const;
   void add_times(BlockCost& block, const std::vector<ops::Recomputation>& plan) const;
   void add_lifetimes(BlockCost& block, const std::vector<ops::Recomputation>& plan) const;
   void add_weights(BlockCost& block) const;

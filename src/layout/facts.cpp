@@ -56,10 +56,9 @@ std::span<const RuleFact> facts() {
       {"grad_precision", [](J job, L) { return said(job.options.grad_precision); }, choices_of<Precision>()},
       {"optimizer_precision", [](J job, L) { return said(job.options.optimizer_precision); },
        choices_of<Precision>()},
-      {"ep_below_tp", [](J job, L l) { return said(job.model.has_experts() && l.ep < l.tp); }, kYesOrNo},
+      {"ep_below_tp", [](J job, L l) { return said(job.model.has_experts() && l.ep < l.tp); }, kYesOrNo, true},
       {"whole_attention_blocks",
-       [](J job, L l) { return said(std::int64_t{job.seq_len} * l.micro_batch / l.cp % 256 == 0); },
-       kYesOrNo},
+       [](J job, L l) { return said(std::int64_t{job.seq_len} * l.micro_batch / l.cp % 256 == 0); }, kYesOrNo, true},
       {"lora", [](J job, L) { return said(job.options.lora.has_value()); }, kYesOrNo},
       {"liger", [](J job, L) { return said(job.options.liger); }, kYesOrNo},
       {"weights", [](J job, L) { return said(ops::weight_format(job)); }, choices_of<WeightFormat>()},
@@ -68,10 +67,10 @@ std::span<const RuleFact> facts() {
       {"nvlink_across_nodes",
        [](J job, L) { return said(job.cluster.tiers.front().size > job.cluster.gpus_per_node); }, kYesOrNo},
       {"network", [](J job, L) { return job.cluster.tiers.back().link_name; }},
-      {"expert_ranks", [](J, L l) { return said(l.ep * l.etp); }},
-      {"expert_ranks_per_domain", [](J job, L l) { return said(expert_ranks_per_domain(job, l)); }},
+      {"expert_ranks", [](J, L l) { return said(l.ep * l.etp); }, {}, true},
+      {"expert_ranks_per_domain", [](J job, L l) { return said(expert_ranks_per_domain(job, l)); }, {}, true},
       {"experts_cross_network",
-       [](J job, L l) { return said(expert_ranks_per_domain(job, l) < l.ep * l.etp); }, kYesOrNo},
+       [](J job, L l) { return said(expert_ranks_per_domain(job, l) < l.ep * l.etp); }, kYesOrNo, true},
   };
   return kFacts;
 }

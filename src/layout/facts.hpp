@@ -15,6 +15,8 @@ struct RuleFact {
   std::string (*value)(const Job&, const Layout&);  // as a rule spells it; a yes or no is "true" or "false"
   std::vector<std::string_view> choices;            // the values that a rule may name; empty: any
 
+  bool reads_layout = false;
+
   // False if it reads the layout's pp, dp, schedule, sharding, recompute or offload. The search tests the
   // others before it has chosen those.
   bool settled_early = true;

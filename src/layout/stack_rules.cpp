@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "facts.hpp"
+#include "layout/search_rules.hpp"
 #include "trait_spellings.hpp"
 
 namespace meshplan {
@@ -30,6 +31,28 @@ Traits every_value() {
   return traits;
 }
 
+// Later choices add traits, but for those that they replace. So what is lacked or excluded stays so, while a
+// trait that is needed may yet come.
+StackRules rules_before(Traits undecided, StackRules rules) {
+  const Traits open = undecided | every_value<Schedule>() | trait(Recompute::kNone) | trait(Offload::kNone) | trait(Dispatcher::kAllToAll);
+  const auto is_open = [](const Condition& condition) { return !facts()[condition.fact].settled_early; };
+  rules.lacks &= ~open;
+  rules.stage_split = StageSplit::kAny;
+  for (Combination& rule : rules.combinations) {
+    // Facts about the expert ranks are final once the dispatcher is chosen, and not before.
+    const bool final = (rule.when & trait(Dispatcher::kDeepEp)) != 0;
+    if (!final || rule.needs != 0 || std::ranges::any_of(rule.needs_facts, is_open)) rule.needs_facts.clear();
+    std::erase_if(rule.excludes_facts, is_open);
+    rule.needs = 0;
+    rule.excludes &= ~open;
+  }
+  std::erase_if(rules.combinations, [&](const Combination& rule) {
+    const bool refuses = rule.excludes != 0 || !rule.excludes_facts.empty() || !rule.needs_facts.empty();
+    return !refuses || (rule.when & open) != 0 || std::ranges::any_of(rule.when_facts, is_open);
+  });
+  return rules;
+}
+
 }  // namespace
 
 const std::vector<TraitSpelling>& trait_spellings() {
@@ -50,28 +73,9 @@ const std::vector<TraitSpelling>& trait_spellings() {
   return kAll;
 }
 
-// Later choices add traits, but for those that they replace. So what is lacked or excluded stays so, while a
-// trait that is needed may yet come.
-StackRules early_rules(StackRules rules) {
-  const Traits open = every_value<Schedule>() | every_value<Sharding>() | trait(Recompute::kNone) |
-                      trait(Offload::kNone) | trait(Dispatcher::kAllToAll);
-  const auto is_open = [](const Condition& condition) { return !facts()[condition.fact].settled_early; };
-  rules.lacks &= ~open;
-  rules.stage_split = StageSplit::kAny;
-  for (Combination& rule : rules.combinations) {
-    // Facts about the expert ranks are final once the dispatcher is chosen, and not before.
-    const bool final = (rule.when & trait(Dispatcher::kDeepEp)) != 0;
-    if (!final || rule.needs != 0 || std::ranges::any_of(rule.needs_facts, is_open)) rule.needs_facts.clear();
-    std::erase_if(rule.excludes_facts, is_open);
-    rule.needs = 0;
-    rule.excludes &= ~open;
-  }
-  std::erase_if(rules.combinations, [&](const Combination& rule) {
-    const bool refuses = rule.excludes != 0 || !rule.excludes_facts.empty() || !rule.needs_facts.empty();
-    return !refuses || (rule.when & open) != 0 || std::ranges::any_of(rule.when_facts, is_open);
-  });
-  return rules;
-}
+StackRules early_rules(StackRules rules) { return rules_before(every_value<Sharding>(), std::move(rules)); }
+
+StackRules sharded_rules(StackRules rules) { return rules_before(0, std::move(rules)); }
 
 std::string describe(Traits traits, const std::string& separator) {
   std::string text;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "facts.hpp"
+#include "layout/search_rules.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "refusal.hpp"
 
@@ -224,11 +225,36 @@ bool stack_accepts(const Job& job, const Layout& layout, std::string* why) {
     return why != nullptr && refuse(why, "{} {}", stack.name, explain_lack(job, layout, first));
   }
   for (const Combination& rule : stack.rules.combinations) {
+    if ((traits & rule.when) != rule.when) continue;
     const RuleCheck check(job, layout, traits, rule);
     if (check.applies() && (check.lacks_a_need() || check.has_an_excluded()))
       return why != nullptr && refuse(why, "{}", check.refusal());
   }
   return split_is_expressible(job, layout, sizes, why);
+}
+
+StackRules rules_for(const Job& job) {
+  constexpr Traits kOfTheJob = ~(~Traits{0} << kCountOf<Trait>) & ~(trait(Trait::kLongerPositions) - 1);
+  Traits absent = kOfTheJob;
+  for (const Precision precision : all_of<Precision>()) absent |= trait(precision);
+  absent &= ~traits_of_job(job);
+  const auto is_settled = [&](bool as) {
+    return [&job, as](const Condition& one) { return !facts()[one.fact].reads_layout && holds(one, job, {}) == as; };
+  };
+  StackRules rules = job.stack.rules;
+  for (Combination& rule : rules.combinations) {
+    std::erase_if(rule.when_facts, is_settled(true));
+    std::erase_if(rule.excludes_facts, is_settled(false));
+    rule.excludes &= ~absent;
+    if (std::ranges::none_of(rule.needs_facts, is_settled(true))) continue;
+    rule.needs = 0;
+    rule.needs_facts.clear();
+  }
+  std::erase_if(rules.combinations, [&](const Combination& rule) {
+    const bool acts = (rule.needs | rule.excludes | rule.ignores) != 0 || !rule.needs_facts.empty() || !rule.excludes_facts.empty();
+    return !acts || (rule.when & absent) != 0 || std::ranges::any_of(rule.when_facts, is_settled(false));
+  });
+  return rules;
 }
 
 // Layouts come here before they are known to be valid, so the traits of their shape are not read.

@@ -8,6 +8,7 @@
 #include "ops/sublayer.hpp"
 #include "refusal.hpp"
 #include "train/schedules/kinds.hpp"
+#include "search_rules.hpp"
 
 namespace meshplan {
 namespace {
@@ -133,6 +134,13 @@ std::optional<std::string> why_invalid(const Job& job, const Layout& layout, boo
 
 bool is_valid(const Job& job, const Layout& layout, bool any_stack) {
   return layout_runs(job, layout, any_stack, nullptr);
+}
+
+bool later_choices_hold(const Job& job, const Layout& layout, bool any_stack) {
+  return (any_stack || stack_accepts(job, layout, nullptr)) && grid_holds(job, layout, nullptr) &&
+         experts_split(job, layout, nullptr) &&
+         schedule_plays({layout.schedule, layout.pp, layout.vpp, micro_batches(job, layout)}, nullptr) &&
+         layers_split(job, layout, nullptr);
 }
 
 std::vector<int> conventional_split(const Job& job, int pp, int vpp) {

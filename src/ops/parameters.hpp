@@ -44,7 +44,7 @@ class Parameters {
     return some;
   }
 
-  bool operator==(const Parameters&) const = default;
+  auto operator<=>(const Parameters&) const = default;
 
  private:
   static std::size_t index_of(ParameterGroup group) {

@@ -35,6 +35,7 @@ bool is_adapter(const Job& job, ops::ParameterGroup group) {
 }
 
 void add_group(State& state, const Job& job, const Layout& layout, ops::ParameterGroup group, double whole) {
+  if (whole == 0) return;
   const StateSizes sizes = ops::state_sizes(job, group);
   const ShardTraffic traffic = shard_traffic(job, layout);
   const Runtime& runtime = job.stack.runtime;

@@ -8,9 +8,9 @@ import sys
 import torch
 from triton.testing import do_bench
 
-TOKENS = [(1, 4096), (1, 8192), (4, 4096)]
-# Heads, head size, state or key size and groups: Nemotron 3 Nano and Super; Qwen3.5 35B and 27B.
-LAYERS = {"mamba2": [(64, 64, 128, 8), (128, 64, 128, 8)], "deltanet": [(32, 128, 128, 32), (48, 128, 128, 48)]}
+TOKENS = [(16, 4096), (4, 16384)]  # so many that the time is the kernels' and not the launches'
+# Heads, head size, state or key size and groups: Nemotron 3 Nano and Super; Qwen3.5 35B.
+LAYERS = {"mamba2": [(64, 64, 128, 8), (128, 64, 128, 8)], "deltanet": [(32, 128, 128, 32)]}
 
 
 def normal(*shape, dtype=torch.bfloat16):

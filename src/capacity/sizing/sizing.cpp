@@ -10,6 +10,8 @@
 #include "meshplan/core/workers.hpp"
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/search/search.hpp"
+#include "train/search/deadline.hpp"
+#include "train/simulate/error_band.hpp"
 
 namespace meshplan {
 namespace {
@@ -20,6 +22,9 @@ constexpr int kCountsPerRound = 6;
 
 // An untried count is taken to use its GPUs at most this much better than the best of those near it.
 constexpr double kHopedGain = 1.01;
+constexpr double kMostGain = 1.05;  // the same, for the sweep that leaves no count out
+
+using PlanWithin = std::function<bool(const Job&, Seconds step_time)>;
 
 double count_of(const SizePoint& point) { return point.gpus; }
 double slowness(const SizePoint& point) { return -point.run.tokens_per_s; }
@@ -73,8 +78,8 @@ std::string why_nothing_fits(const Job& job, const SearchOptions& options) {
 class Sizer {
  public:
   Sizer(const ResolvedJob& resolved, const RunAssumptions& assumptions, const SizeOptions& options,
-        const BestLayout& best_layout)
-      : resolved_(&resolved),
+        const BestLayout& best_layout, PlanWithin has_plan)
+      : has_plan_(std::move(has_plan)), resolved_(&resolved),
         assumptions_(&assumptions),
         options_(&options),
         best_layout_(&best_layout),
@@ -91,7 +96,8 @@ class Sizer {
 
     refine(&Sizer::might_fit_on_fewer);
     if (!goal.days && !goal.budget) refine(&Sizer::might_have_room_on_fewer);
-    if (goal.days) refine(&Sizer::might_meet_days_on_fewer);
+    if (goal.days) refine(&Sizer::might_meet_days_on_fewer, has_plan_ ? 1 : kWideRounds);
+    if (has_plan_ && sizing_.fewest_for_days > 0) sweep_below_answer();
     if (goal.budget) refine(&Sizer::might_be_faster_in_budget);
     return std::move(sizing_);
   }
@@ -130,7 +136,7 @@ class Sizer {
     return {sizing_.fastest_in_budget > 0 ? anchor + 1 : anchor / 2, anchor + anchor / 2, false};
   }
 
-  void refine(Window (Sizer::*window_of)() const) {
+  void refine(Window (Sizer::*window_of)() const, int wide_rounds = kWideRounds) {
     for (int round = 0; round < kMostRounds; ++round) {
       const Window window = (this->*window_of)();
       std::vector<int> open;
@@ -140,12 +146,40 @@ class Sizer {
       const int neighbour = window.answer_is_above ? open.back() : open.front();
       std::erase_if(open, [&](int gpus) { return tried_.contains(gpus); });
 
-      std::vector<int> next = round < kWideRounds
+      std::vector<int> next = round < wide_rounds
                                   ? spread_counts(open, kCountsPerRound, fixed_batch_of(*resolved_))
                                   : std::vector<int>{};
       if (!tried_.contains(neighbour) && std::ranges::count(next, neighbour) == 0) next.push_back(neighbour);
       if (next.empty()) return;
       search_counts(next, false);
+    }
+  }
+
+  // The longest step that meets the days at the slow end of the narrowest band that this job can have.
+  [[nodiscard]] Seconds longest_step(const Job& job) const {
+    constexpr double kRoom = 1.002;
+    Doubts doubts{};
+    doubts[Doubt::kAlways] = 1;
+    doubts[Doubt::kExperts] = job.model.has_experts() ? 1 : 0;
+    Seconds step = sizing_.at(sizing_.fewest_for_days)->estimate.step_time;
+    for (int round = 0; round < 3; ++round) step *= *options_->goal.days / training_run(job, step, *assumptions_).days();
+    return step * kRoom / (1 + band_width(job.stack.runtime, doubts));
+  }
+
+  // Most counts can be ruled out without finding their best layout.
+  void sweep_below_answer() {
+    const Window window = might_meet_days_on_fewer();
+    std::vector<int> open;
+    std::ranges::copy_if(possible_, std::back_inserter(open), [&](int gpus) {
+      return gpus >= window.low * kHopedGain / kMostGain && gpus <= window.high && !tried_.contains(gpus);
+    });
+    Workers(options_->threads).for_each(open.size(), [&](std::size_t i) {
+      const Job job = with_gpus(*resolved_, open[i], options_->pins).job;
+      if (!has_plan_(job, longest_step(job))) open[i] = 0;
+      if (options_->progress) options_->progress(0.99);
+    });
+    for (const int gpus : open) {
+      if (gpus > 0 && gpus < sizing_.fewest_for_days) search_counts({gpus}, false);
     }
   }
 
@@ -194,6 +228,7 @@ class Sizer {
     for (SizePoint& point : curve) point.efficiency = best / gpu_seconds_a_token(point);
   }
 
+  PlanWithin has_plan_;
   const ResolvedJob* resolved_;
   const RunAssumptions* assumptions_;
   const SizeOptions* options_;
@@ -243,16 +278,18 @@ std::optional<SizeChoice> cheapest_choice(const std::vector<ClusterSizing>& clus
 
 Sizing size_job(const ResolvedJob& resolved, const RunAssumptions& assumptions, const SizeOptions& options,
                 const BestLayout& best_layout) {
-  return Sizer(resolved, assumptions, options, best_layout).run();
+  return Sizer(resolved, assumptions, options, best_layout, nullptr).run();
 }
 
 Sizing size_job(const ResolvedJob& resolved, const RunAssumptions& assumptions, const SizeOptions& options) {
   SearchOptions search_options{.pins = options.pins, .threads = 1, .any_stack = options.any_stack};
   search_options.allow_tight = options.allow_tight;
-  Sizing sizing = size_job(resolved, assumptions, options, [&](const Job& job) {
+  const BestLayout recommended = [&](const Job& job) {
     const std::optional<Recommendation> best = recommend(job, search_options);
     return best ? std::optional(best->estimate) : std::nullopt;
-  });
+  };
+  const PlanWithin has_plan = [&](const Job& job, Seconds step) { return has_plan_within(job, search_options, step); };
+  Sizing sizing = Sizer(resolved, assumptions, options, recommended, has_plan).run();
   if (sizing.curve.empty() && sizing.largest_tried > 0) {
     sizing.why_none =
         why_nothing_fits(with_gpus(resolved, sizing.largest_tried, options.pins).job, search_options);

@@ -30,7 +30,7 @@ const std::vector<SettingKey>& load_keys() {
   static const std::vector<SettingKey> kKeys{
       {"input_len", kInteger, "Mean tokens of a prompt (default: 1024)"},
       {"output_len", kInteger, "Mean tokens of an answer (default: 256)"},
-      {"length_spread", kNumber, "Lengths are uniform within 1 ± this of their means (default: 0)"},
+      {"length_spread", kNumber, "Lengths are uniform within this share of their means (default: 0)"},
       {"prefix_hit", kNumber, "The share of prompt tokens that are cached already (default: 0)"},
       {"concurrency", kInteger, "Clients that each send again when answered (default: as many as pay)"},
       {"rate", kNumber, "Requests a second that arrive at random, in place of clients"},

@@ -71,7 +71,7 @@ Arguments::Entry longest_sequence(const Flavour& flavour, const Location& where)
 
 const Flavour* flavour_of(const Model& model) {
   const auto found = std::ranges::find(kFlavours, model.reference, &Flavour::model);
-  return found == kFlavours.end() ? nullptr : found;
+  return found == kFlavours.end() ? nullptr : &*found;
 }
 
 int count_layers(const Model& model, bool (Model::*test)(int) const) {

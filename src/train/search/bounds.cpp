@@ -13,24 +13,22 @@ namespace {
 
 // The first rank's update, and its flush if it is the last rank to end, with endless compute to hide their
 // traffic: the least over the splits.
-Seconds least_after_last_task(const Job& job, const Layout& layout,
-                              const std::vector<ScheduleCounts>& schedules,
+Seconds least_after_last_task(SpaceCache& cache, const Layout& layout, const std::vector<ScheduleCounts>& schedules,
                               const cost::LoadedBlocks& loaded) {
-  std::vector<std::pair<ops::BlockCounts, cost::StepCost>> known;
+  const ops::BlockCounts* owned = nullptr;
+  const cost::StepCost* step = nullptr;
   Seconds least{kNever};
   for (const ScheduleCounts& schedule : schedules) {
-    const bool ends_last =
-        ends_upstream({.schedule = schedule.pipelining.schedule, .forward_only = job.forward_only});
+    const bool ends_last = ends_upstream({.schedule = schedule.pipelining.schedule, .forward_only = cache.space().job().forward_only});
     for (const SplitCounts& split : schedule.splits) {
-      auto same = std::ranges::find(known, split.first_rank_owns,
-                                    &std::pair<ops::BlockCounts, cost::StepCost>::first);
-      if (same == known.end()) {
-        cost::RankLoad load{.first_block = loaded.plain[ops::BlockRow::kEmbedding].parameters.total()};
+      if (owned == nullptr || *owned != split.first_rank_owns) {
+        ops::Parameters parameters;
         for (std::size_t block = 0; block < loaded.plain.size(); ++block)
-          load.parameters.add(loaded.plain[block].parameters, split.first_rank_owns[block]);
-        same = known.emplace(same, split.first_rank_owns, cost::step_cost(job, layout, load));
+          parameters.add(loaded.plain[block].parameters, split.first_rank_owns[block]);
+        step = &cache.least_step_cost(layout, parameters, loaded.plain[ops::BlockRow::kEmbedding].parameters.total());
+        owned = &split.first_rank_owns;
       }
-      least = std::min(least, same->second.update.total() + (ends_last ? same->second.flush : Seconds{}));
+      least = std::min(least, step->update.total() + (ends_last ? step->flush : Seconds{}));
     }
   }
   return least;
@@ -96,7 +94,7 @@ ShardingFloors::ShardingFloors(const Job& job, const Goal& goal, const Layout& s
   offloading.all_blocks = total_of(row.all(), offloading.times.whole);
 }
 
-void ShardingFloors::add_overheads(const std::vector<ScheduleCounts>& schedules,
+void ShardingFloors::add_overheads(SpaceCache& cache, const std::vector<ScheduleCounts>& schedules,
                                    const std::vector<MemorySaving>& savings, OverheadCache& costs) {
   for (const Offload offload : all_of<Offload>()) {
     if (std::ranges::find(savings, offload, &MemorySaving::offload) == savings.end()) continue;
@@ -108,7 +106,7 @@ void ShardingFloors::add_overheads(const std::vector<ScheduleCounts>& schedules,
       least.times.forward[block] = loaded.plain[block].forward.total();
     }
     least.all_blocks = total_of(row_->all(), least.times.whole);
-    least.after_last_task = least_after_last_task(*job_, layout, schedules, loaded);
+    least.after_last_task = least_after_last_task(cache, layout, schedules, loaded);
   }
 }
 

@@ -68,34 +68,34 @@ class Opener {
   void open_stages(const Branch& stages) {
     const BlockSummary& summary = stages.costs->summary();
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(stages.layout, summary.weights);
-    const std::vector<MemorySaving> savings = admitted_savings(stages.layout);
-    if (savings.empty()) return count(opened_.counts, Disposition::kInvalid, stages.candidates);
+    const auto savings = std::make_shared<const std::vector<MemorySaving>>(admitted_savings(stages.layout));
+    if (savings->empty()) return count(opened_.counts, Disposition::kInvalid, stages.candidates);
     for (const Layout& sharded : space_.shardings_of(stages.layout)) {
       if (!space_.may_be_valid_sharding(sharded) || !goal_.admits(job_, sharded)) {
         count(opened_.counts, Disposition::kInvalid, std::ssize(schedules));
         continue;
       }
       const ShardingFloors floors(job_, goal_, sharded, cache_.row(), summary);
-      const double floor = floors.lowest(schedules, savings, ranking_.cutoff(sharded));
-      keep({floor, Level::kSharding, std::ssize(schedules), sharded, stages.costs});
+      const double floor = floors.lowest(schedules, *savings, ranking_.cutoff(sharded));
+      keep({floor, Level::kSharding, std::ssize(schedules), sharded, stages.costs, nullptr, savings});
     }
   }
 
   void open_sharding(const Branch& branch) {
     const BlockSummary& summary = branch.costs->summary();
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(branch.layout, summary.weights);
-    const std::vector<MemorySaving> savings = admitted_savings(branch.layout);
+    const std::vector<MemorySaving>& savings = *branch.savings;
     const std::optional<Layout> sharded =
+        branch.level == Level::kOverheads ? branch.layout :
         space_.settled(branch.layout, space_.pipelinings_of(branch.layout), savings, summary.waits_for_host);
     if (!sharded) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
 
     double cutoff = ranking_.cutoff(*sharded);
     OverheadCache loaded(job_, *branch.costs);
     ShardingFloors floors(job_, goal_, *sharded, cache_.row(), summary);
-    floors.add_overheads(schedules, savings, loaded);
+    floors.add_overheads(cache_, schedules, savings, loaded);
     if (branch.level == Level::kSharding) {
-      return keep({floors.lowest(schedules, savings, cutoff), Level::kOverheads, branch.candidates, *sharded,
-                   branch.costs});
+      return keep({floors.lowest(schedules, savings, cutoff), Level::kOverheads, branch.candidates, *sharded, branch.costs, nullptr, branch.savings});
     }
 
     // The most promising first, so that its score cuts off the rest.

@@ -21,6 +21,7 @@ struct Branch {
   Layout layout;
   std::shared_ptr<BlockCostCache> costs;                                  // from kStages on
   std::shared_ptr<const std::vector<std::int64_t>> candidates_by_stages;  // up to kExperts
+  std::shared_ptr<const std::vector<MemorySaving>> savings;  // from kSharding on: those that may be valid
 };
 
 struct Opened {

@@ -18,8 +18,14 @@ Layout without_autocast(Layout layout) {
   return layout;
 }
 
+EnumMap<Recompute, cost::BlockCost> under_each_recompute(const cost::PricedBlock& priced) {
+  EnumMap<Recompute, cost::BlockCost> costs;
+  for (const Recompute kind : all_of<Recompute>()) costs[kind] = priced.under(kind);
+  return costs;
+}
+
 // Only the MoE layers are priced anew for each node, and one pricing serves with and without ep_overlap.
-std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row, const Layout& slice) {
+std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row, const Layout& slice, const SliceBlocks& blocks) {
   struct Sum {
     Seconds time;
     Seconds hidden;
@@ -29,7 +35,7 @@ std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row
     Sum total;
     for (std::size_t kind = 0; kind < row.size(); ++kind) {
       if (row[kind].place == ops::Place::kPrediction || row[kind].has_experts() != with_experts) continue;
-      const cost::BlockCost cost = cost::PricedBlock(space.job(), layout, row[kind]).under(Recompute::kNone);
+      const cost::BlockCost cost = with_experts ? cost::PricedBlock(space.job(), layout, row[kind], blocks.before_experts[kind]).under(Recompute::kNone) : blocks.costs[kind][Recompute::kNone];
       total = {total.time + cost.time() * row.all()[kind], total.hidden + cost.hidden_ep * row.all()[kind]};
     }
     return total;
@@ -53,15 +59,14 @@ std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row
   return times;
 }
 
-BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::BlockRow& row) {
+BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::BlockRow& row, const SliceBlocks& blocks) {
   constexpr double kWaitWorthGraphs = 0.02;
   BlockSummary summary;
   Seconds waiting;
   for (BlockSummary::Recomputed& under : summary.under.values) under.least_added = Seconds(kNever);
   for (std::size_t block = 0; block < row.size(); ++block) {
-    const cost::PricedBlock priced(job, experts, row[block]);
-    EnumMap<Recompute, cost::BlockCost> costs;
-    for (const Recompute kind : all_of<Recompute>()) costs[kind] = priced.under(kind);
+    const EnumMap<Recompute, cost::BlockCost> costs =
+        row[block].has_experts() ? under_each_recompute({job, experts, row[block], blocks.before_experts[block]}) : blocks.costs[block];
     const cost::BlockCost& plain = costs[Recompute::kNone];
     summary.times.whole[block] = plain.time();
     summary.times.forward[block] = plain.forward.total();
@@ -85,6 +90,18 @@ BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::
 
 }  // namespace
 
+SliceBlocks::SliceBlocks(const Job& job, const Layout& slice, const ops::BlockRow& row)
+    : before_experts(row.size()), costs(row.size()) {
+  for (std::size_t kind = 0; kind < row.size(); ++kind) {
+    const cost::PricedBlock priced(job, slice, row[kind]);
+    if (row[kind].has_experts()) {
+      before_experts[kind] = priced.before_experts();
+    } else {
+      costs[kind] = under_each_recompute(priced);
+    }
+  }
+}
+
 const cost::BlockCosts& BlockCostCache::of(const Job& job, const Layout& layout) {
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<cost::BlockCosts>& costs =
@@ -94,8 +111,10 @@ const cost::BlockCosts& BlockCostCache::of(const Job& job, const Layout& layout)
 }
 
 const cost::LoadedBlocks& OverheadCache::of(const Layout& layout) {
+  // An optimizer on the host changes no block, unless the shards go with it.
+  const bool as_without = layout.offload == Offload::kOptimizer && !ops::offloads_shards(*job_, layout) && !job_->stack.runtime.flattens_gradients;
   std::unique_ptr<cost::LoadedBlocks>& costs =
-      costs_[layout.cuda_graphs ? 1 : 0][layout.offload][layout.recompute];
+      costs_[layout.cuda_graphs ? 1 : 0][as_without ? Offload::kNone : layout.offload][layout.recompute];
   if (!costs)
     costs = std::make_unique<cost::LoadedBlocks>(
         cost::with_overheads(*job_, layout, shared_->row(), shared_->of(*job_, layout)));
@@ -113,13 +132,26 @@ const Value& SpaceCache::remembered(std::map<Key, Value>& known, const Key& key,
   return known.try_emplace(key, std::move(made)).first->second;
 }
 
+const SliceBlocks& SpaceCache::blocks_of(const Layout& node) {
+  Layout slice = without_autocast(node);
+  slice.ep = slice.etp = 1;
+  slice.dispatcher = Dispatcher::kAllToAll;
+  slice.ep_overlap = false;
+  return remembered(slice_blocks_, key_for(Scope::kBlock, slice), [&] { return SliceBlocks(space_->job(), slice, row_); });
+}
+
+const cost::StepCost& SpaceCache::least_step_cost(const Layout& l, const ops::Parameters& parameters, double first_block) {
+  const StepKey key{{l.tp, l.pp, l.cp, l.ep, l.etp, static_cast<int>(l.sharding), l.shard_group, static_cast<int>(l.offload), l.dp_overlap ? 1 : 0}, parameters};
+  return remembered(step_costs_, key, [&] { return cost::step_cost(space_->job(), l, {parameters, first_block}); });
+}
+
 const std::vector<Seconds>& SpaceCache::block_times(const Layout& slice) {
-  return remembered(block_times_, slice, [&] { return block_times_of(*space_, row_, slice); });
+  return remembered(block_times_, slice, [&] { return block_times_of(*space_, row_, slice, blocks_of(slice)); });
 }
 
 const BlockSummary& SpaceCache::summary(const Layout& experts) {
   return remembered(summary_, key_for(Scope::kBlock, experts),
-                    [&] { return summarise_blocks(space_->job(), without_autocast(experts), row_); });
+                    [&] { return summarise_blocks(space_->job(), without_autocast(experts), row_, blocks_of(experts)); });
 }
 
 const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cost/overheads.hpp"
+#include "cost/step_cost.hpp"
 #include "pipeline_counts.hpp"
 
 namespace meshplan {
@@ -28,6 +29,14 @@ struct BlockSummary {
     Seconds least_added;  // likewise
   };
   EnumMap<Recompute, Recomputed> under;
+};
+
+// A slice's blocks, priced with every expert on one rank. Those without experts cost the same under all its nodes.
+struct SliceBlocks {
+  SliceBlocks(const Job& job, const Layout& slice, const ops::BlockRow& row);
+
+  std::vector<std::vector<cost::PricedBlock::Price>> before_experts;  // of the blocks that have experts
+  std::vector<EnumMap<Recompute, cost::BlockCost>> costs;  // of the others
 };
 
 // For one node of the experts level.
@@ -74,10 +83,19 @@ class SpaceCache {
 
   const BlockSummary& summary(const Layout& experts);
   const std::vector<ScheduleCounts>& schedules(const Layout& stages, const BlockWeights& weights);
+
+  // What a first rank does once a step, with endless compute to hide its traffic.
+  const cost::StepCost& least_step_cost(const Layout& layout, const ops::Parameters& parameters, double first_block);
+
   std::shared_ptr<const std::vector<Program>> programs(const PipelineShape& shape);
 
  private:
   using ScheduleKey = std::tuple<int, int, BlockWeights>;  // pp, micro-batches, weights
+
+  // The degrees, the sharding, the offload and the overlap; and the rank's parameters.
+  using StepKey = std::pair<std::array<int, 9>, ops::Parameters>;
+
+  const SliceBlocks& blocks_of(const Layout& node);
 
   template <class Key, class Value, class Make>
   const Value& remembered(std::map<Key, Value>& known, const Key& key, const Make& make);
@@ -86,7 +104,9 @@ class SpaceCache {
   ops::BlockRow row_;
   std::mutex mutex_;
   std::map<Layout, std::vector<Seconds>> block_times_;
+  std::map<Layout, SliceBlocks> slice_blocks_;
   std::map<Layout, BlockSummary> summary_;
+  std::map<StepKey, cost::StepCost> step_costs_;
   std::map<ScheduleKey, std::vector<ScheduleCounts>> schedules_;
   std::map<PipelineShape, std::shared_ptr<const std::vector<Program>>> programs_;
   std::size_t steps_held_ = 0;

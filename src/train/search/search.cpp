@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "deadline.hpp"
 #include "meshplan/layout/validity.hpp"
 #include "no_plan.hpp"
 #include "traversal.hpp"
@@ -174,6 +175,14 @@ std::optional<Recommendation> recommend(const Job& job, const SearchOptions& opt
   const std::vector<Found> best = searcher.first_pass(fastest_goal(job, 1), options.exhaustive).best;
   if (best.empty()) return std::nullopt;
   return choose(searcher, options, best, best_under(searcher, safe_goal(job), best));
+}
+
+bool has_plan_within(const Job& job, const SearchOptions& options, Seconds step_time) {
+  Workers workers(options.threads);
+  Goal goal = launch_goal(job, options, false);
+  goal.worst_score = step_time.value();
+  goal.first_will_do = true;
+  return Searcher(job, options.pins, options, workers).best_for(goal).has_value();
 }
 
 std::optional<Estimate> fastest(const Job& job, const SearchOptions& options) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "layout/search_rules.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/layout/validity.hpp"
@@ -164,12 +165,20 @@ bool Space::may_be_valid(const Layout& node) const {
   return roomy != stages.end() && meshplan::is_valid(lenient_, *roomy, any_stack_);
 }
 
-bool Space::may_be_valid_sharding(const Layout& sharded) {
-  return sharded.dp * sharded.cp % sharded.shard_group == 0 &&
-         sharded.shard_group * sharded.tp % (sharded.ep * sharded.etp) == 0;
+bool Space::may_be_valid_sharding(const Layout& sharded) const {
+  if (sharded.dp * sharded.cp % sharded.shard_group != 0 || sharded.shard_group * sharded.tp % (sharded.ep * sharded.etp) != 0)
+    return false;
+  Layout plain = normalised(*job_, sharded);
+  plain.cuda_graphs = plain.dp_overlap = false;
+  return later_choices_hold(sharded_, plain, any_stack_);
 }
 
-bool Space::is_valid(const Layout& layout) const { return meshplan::is_valid(*job_, layout, any_stack_); }
+// The Trainer on one GPU has a use for FSDP only if it offloads.
+bool Space::is_valid(const Layout& layout) const {
+  const bool shards_in_vain = job_->gpus == 1 && layout.sharding != Sharding::kNone && layout.offload == Offload::kNone &&
+                              job_->stack.runtime.transformers_modules && shardings_.front() == Sharding::kNone;
+  return !shards_in_vain && later_choices_hold(strict_, layout, any_stack_);
+}
 
 std::vector<MemorySaving> Space::savings_of(const Layout& stages) const {
   std::vector<MemorySaving> usable = savings_;
@@ -177,7 +186,7 @@ std::vector<MemorySaving> Space::savings_of(const Layout& stages) const {
   plain.sharding = Sharding::kNone;
   plain.cuda_graphs = plain.dp_overlap = false;
   std::erase_if(usable, [&](MemorySaving saving) {
-    return !meshplan::is_valid(lenient_, with(plain, saving), any_stack_);
+    return !later_choices_hold(lenient_, with(plain, saving), any_stack_);
   });
   return usable;
 }
@@ -203,10 +212,10 @@ std::optional<Layout> Space::settled(const Layout& sharded, const std::vector<Pi
 }
 
 bool Space::launches_graphs(const Layout& layout) const {
-  if (meshplan::is_valid(*job_, layout)) return true;
+  if (later_choices_hold(strict_, layout, false)) return true;
   Layout without = layout;
   without.cuda_graphs = false;
-  return any_stack_ && !meshplan::is_valid(*job_, without);
+  return any_stack_ && !later_choices_hold(strict_, without, false);
 }
 
 }  // namespace meshplan

@@ -66,8 +66,8 @@ class Space {
 
   // False only if no candidate under this node of the first three levels is valid.
   [[nodiscard]] bool may_be_valid(const Layout& node) const;
-  [[nodiscard]] static bool may_be_valid_sharding(const Layout& sharded);
-  [[nodiscard]] bool is_valid(const Layout& layout) const;
+  [[nodiscard]] bool may_be_valid_sharding(const Layout& sharded) const;
+  [[nodiscard]] bool is_valid(const Layout& layout) const;  // under a node of experts that may be valid
 
   // The savings that may be valid under a node of the stages level.
   [[nodiscard]] std::vector<MemorySaving> savings_of(const Layout& stages) const;
@@ -103,7 +103,10 @@ class Space {
   LayoutPins pins_;
   bool any_stack_;
   Reach reach_;
-  Job lenient_;  // the job, with only those rules of its stack that later choices cannot come to satisfy
+  // The job with its stack's rules for a whole layout, for one whose sharding is chosen, and for any node.
+  Job strict_;
+  Job sharded_;
+  Job lenient_;
   std::vector<int> gpu_divisors_;
   std::vector<int> expert_degrees_;
   std::vector<Sharding> shardings_;

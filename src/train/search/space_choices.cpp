@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "layout/search_rules.hpp"
 #include "meshplan/core/arithmetic.hpp"
 #include "space.hpp"
 #include "train/schedules/kinds.hpp"
@@ -33,8 +34,8 @@ std::vector<int> pinned_or_kept(const std::vector<int>& pinned, std::vector<int>
   return free;
 }
 
-Job lenient_job(Job job) {
-  job.stack.rules = early_rules(std::move(job.stack.rules));
+Job under(StackRules rules, Job job) {
+  job.stack.rules = std::move(rules);
   return job;
 }
 
@@ -59,7 +60,9 @@ Space::Space(const Job& job, LayoutPins pins, bool any_stack, Reach reach)
       pins_(std::move(pins)),
       any_stack_(any_stack),
       reach_(reach),
-      lenient_(lenient_job(job)),
+      strict_(under(rules_for(job), job)),
+      sharded_(under(sharded_rules(strict_.stack.rules), job)),
+      lenient_(under(early_rules(strict_.stack.rules), job)),
       gpu_divisors_(divisors(job.gpus)),
       shardings_(pinned_or_offered(pins_.sharding)),
       savings_(list_savings()) {
