@@ -65,7 +65,6 @@ runtime:
   cast_traffic: 2.98
   ring_traffic: 2.35
   tp_contention: 0.534
-  memory_error: 0.138
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

@@ -23,7 +23,7 @@ void overlap_experts(BlockCost& block, double contention) {
   block.hidden_ep = traffic * (1 - share);
 }
 
-// Tensor cores run at the GPU's power limit, which holds over many kernels. The more of a block's time goes
+// Tensor cores run at the GPU's power limit, which holds over many kernels. The more of a block's compute goes
 // to cooler work, the higher the clock at which they run.
 void boost_by_idling(std::vector<PricedBlock::Price>& prices, double boost) {
   const auto is_hot = [](const WorkCost& cost) {
@@ -33,7 +33,7 @@ void boost_by_idling(std::vector<PricedBlock::Price>& prices, double boost) {
   Seconds all;
   for (const PricedBlock::Price& price : prices) {
     for (const WorkCost* cost : {&price.forward, &price.backward}) {
-      all += cost->compute + cost->exposed;
+      all += cost->compute;
       if (is_hot(*cost)) hot += cost->compute;
     }
   }

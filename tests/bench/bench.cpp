@@ -28,8 +28,8 @@ struct Budget {
 };
 
 ProcessRun run_search(const std::string& flags, int repeats = kRepeats) {
-  std::vector<std::string> words{"--threads", "1", "--json"};
-  std::istringstream stream(flags);
+  std::vector<std::string> words;
+  std::istringstream stream(flags + " --threads 1 --json");
   for (std::string word; stream >> word;) words.push_back(word);
   return run_plan(words, repeats);
 }
@@ -78,7 +78,7 @@ void time_estimates() {
   }
   slowest.peak_memory = most_memory;
   fmt::print("{:<54} {}\n", fmt::format("estimate, the slowest of {} measured runs", rows.size()),
-             against(slowest, {15 * kMillisecond, 30 * kMegabyte}));
+             against(slowest, {5 * kMillisecond, 30 * kMegabyte}));
 }
 
 void time_search(const std::string& flags, Budget budget, bool also_exhaustive) {
@@ -109,10 +109,18 @@ void run_benchmark(bool all) {
   fmt::print("{:<54} {:>9} {:>9} {:>7}  {:<24} {:>10} {:>9} {:>9} {}\n", "", "wall", "CPU", "memory",
              "   budget", "candidates", "simulated", "a second", "exhaustive");
   time_estimates();
-  time_search("--model llama70b --gpus 64", {50 * kMillisecond, 50 * kMegabyte}, true);
+  time_search("--model llama70b --gpus 64", {15 * kMillisecond, 50 * kMegabyte}, true);
   time_search("--model llama405b --gpus 16384", {500 * kMillisecond, 200 * kMegabyte}, true);
-  time_search("--model deepseek-v3 --gpus 2048", {1 * kSecond, 200 * kMegabyte}, all);
+  time_search("--model deepseek-v3 --gpus 2048", {150 * kMillisecond, 100 * kMegabyte}, all);
   time_search("--model llama405b --gpus 131072 --global-batch 16384", {2 * kSecond, 200 * kMegabyte}, true);
+
+  for (const auto& [command, time] : std::initializer_list<std::pair<std::string, Seconds>>{
+           {"--model qwen3-32b --gpus 8 --tuning lora", 50 * kMillisecond},
+           {"serve --model llama70b --gpus 32", 100 * kMillisecond},
+           {"serve --model deepseek-v3 --cluster gb200 --gpus 72 --disaggregate true,false", 1 * kSecond},
+           {"size --model deepseek-v3 --tokens 14.8T --days 60", 2.5 * kSecond}}) {
+    fmt::print("{:<54} {}\n", command, against(run_search(command, time > kSecond ? 1 : kRepeats), {time, 200 * kMegabyte}));
+  }
 
   fmt::print("\nWith --exhaustive\n");
   for (const std::string job :

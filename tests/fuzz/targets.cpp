@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "calibrate/serving/runs.hpp"
 #include "meshplan/calibrate/measurements.hpp"
 #include "meshplan/calibrate/nccl_log.hpp"
 #include "meshplan/calibrate/profile.hpp"
@@ -101,6 +102,13 @@ void fuzz_link(const std::string& text) {
   fuzz_cluster("{extends: dgx-h100, tiers: {network: {link: link.yaml}}}");
 }
 
+void fuzz_engine(const std::string& text) {
+  DescriptorCache descriptors{Catalog()};
+  const Node row = parse_yaml("{model: gpt2, gpus: 1, concurrency: 2, input_len: 64, engine: " + saved_as("engine.yaml", text) + "}", "row");
+  for (const Comparison& figure : serve::predict(serve::read_run(row, descriptors)).figures)
+    promise(std::isfinite(*figure.predicted), "a prediction is finite");
+}
+
 void fuzz_nccl_log(const std::string& text) { read_nccl_log(text, "f"); }
 
 void fuzz_topology(const std::string& text) {
@@ -137,7 +145,7 @@ bool FuzzTarget::accepts(std::string_view bytes) const {
 }
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 18> kTargets{{
+  static constexpr std::array<FuzzTarget, 19> kTargets{{
       {"text", fuzz_text},
       {"yaml", fuzz_yaml},
       {"json", fuzz_json},
@@ -149,6 +157,7 @@ std::span<const FuzzTarget> fuzz_targets() {
       {"link", fuzz_link},
       {"cluster", fuzz_cluster},
       {"stack", fuzz_stack},
+      {"engine", fuzz_engine},
       {"profile", fuzz_profile},
       {"nccl-log", fuzz_nccl_log},
       {"topology", fuzz_topology},

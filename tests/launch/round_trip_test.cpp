@@ -64,6 +64,10 @@ TEST_CASE("random Megatron plans survive export and diagnose, on their flags") {
              {"precision", "grad_precision", "fp8_param_gather", "dp_overlap"});
 }
 
+TEST_CASE("hybrid models survive export to Megatron and diagnose") {
+  check_round_trips(Framework::kMegatron, {"nemotron3-nano-30b-a3b", "nemotron-h-56b", "qwen3-next-80b-a3b"}, 12);
+}
+
 TEST_CASE("random torchtitan plans survive export and diagnose") {
   check_only(check_round_trips(Framework::kTorchtitan, testing::models_to_export(Framework::kTorchtitan), 96),
              {"precision", "attention", "loss", "fp8_param_gather", "dp_overlap", "dispatcher",

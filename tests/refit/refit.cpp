@@ -97,7 +97,7 @@ Runtime bands_from(const Predictions& left_out) {
 }
 
 // The error that four readings of memory in five stay within, so that one in ten is higher still. It is given
-// for each stack that has ten readings, and under "" for all.
+// for each stack that has twenty readings, and under "" for all.
 std::map<std::string, double> memory_errors(const Predictions& left_out) {
   std::map<std::string, std::vector<double>> errors;
   for (const auto& [run, estimate] : left_out) {
@@ -111,7 +111,7 @@ std::map<std::string, double> memory_errors(const Predictions& left_out) {
   }
   std::map<std::string, double> most;
   for (auto& [stack, own] : errors) {
-    if (own.size() >= 10) most[stack] = quantile(own, 0.8);
+    if (own.size() >= 20) most[stack] = quantile(own, 0.8);
   }
   return most;
 }

@@ -38,7 +38,7 @@ class RandomJobs {
 
   RandomJob next() {
     std::string text = std::string("model: ") + one_of({"llama3.2-1b", "llama8b", "gpt2-large", "gemma2-2b",
-                                                        "mixtral-8x7b", "deepseek-v3", "gpt-oss-20b"});
+                                                        "mixtral-8x7b", "deepseek-v3", "gpt-oss-20b", "nemotron3-nano-30b-a3b", "qwen3.5-27b"});
     text += std::string(", stack: ") +
             one_of({"megatron", "megatron", "megatron", "torchtitan", "deepspeed", "nanotron", "fsdp-eager"});
     text +=

@@ -202,9 +202,10 @@ void note_idle_variables(const LaunchInput& input, const ShellScript& script, Re
 }
 
 LaunchSource find_in_script(const LaunchInput& input, const Allocation& told) {
-  if (input.text.size() > kMaxJsonBytes)
-    throw InputError({input.path}, "is too long for a script, and holds no dump of Megatron's arguments");
-  if ((input.log && input.log_path.empty()) || !read_training_log(input.text, input.path).reports.empty()) {
+  const bool is_long = input.log && input.log_path.empty();
+  if (input.text.size() > kMaxJsonBytes || (is_long && input.log->reports.empty()))
+    throw InputError({input.path}, "is past the limit of 8.0 MiB for a script, and holds no dump of Megatron's arguments");
+  if (is_long || !read_training_log(input.text, input.path).reports.empty()) {
     throw InputError(
         {input.path},
         "is a log with no dump of Megatron's arguments; diagnose its script, with this as --log");
