@@ -9,7 +9,7 @@ startup: 32 us
 latency: 32 us
 
 # Fitted to whole runs, since NVLink limits those measurements. A ring's step waits for the CPU to post it.
-posting: 28.9 us
+posting: 29.8 us
 ring_efficiency: 0.783
 
 # Assumed.

@@ -30,11 +30,11 @@ runtime:
   gathers_logits: true
   zero1_all_reduces: true
   plain_logit_size: 23.7 B
-  pass_traffic: 3.09
+  pass_traffic: 3.14
   pp_contention: 1.2
   extra_per_activation: 4.49 B
-  collective_slowdown: 1.27
-  pp_jitter: 0.0217
+  collective_slowdown: 1.22
+  pp_jitter: 0.0209
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

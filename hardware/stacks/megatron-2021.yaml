@@ -33,10 +33,10 @@ runtime:
   scatters_sends: true
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   launch_time: 60.9 us
-  pass_traffic: 1.57
-  network_slowdown: 1.62
+  pass_traffic: 1.6
+  network_slowdown: 1.65
   pp_contention: 0.644
-  collective_slowdown: 0.981
+  collective_slowdown: 0.953
   pp_jitter: 0.00845
 
 # How far each set of measured runs reaches; written by `./dev refit`.

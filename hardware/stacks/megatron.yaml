@@ -85,7 +85,7 @@ runtime:
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   gather_traffic: 4 B    # assumed: its FSDP gathers into the buffers that GEMMs read
   pass_traffic: 1.21
-  collective_slowdown: 0.944
+  collective_slowdown: 0.913
   allocator_slack: 0.0474
   memory_error: 0.058
 

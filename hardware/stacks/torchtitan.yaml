@@ -64,7 +64,7 @@ runtime:
   pass_traffic: 0.96
   cast_traffic: 2.98
   ring_traffic: 2.35
-  tp_contention: 0.534
+  tp_contention: 0.517
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

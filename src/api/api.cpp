@@ -29,9 +29,10 @@ Answer file_answer(std::string text, Json json) {
 }
 
 const std::vector<Command>& commands() {
-  static const std::vector<Command> kCommands{
-      search_command(), estimate_command(), serve_command(), export_command(),    diagnose_command(), size_command(),
-      check_command(),  validate_command(), calibrate_command(), list_command(),     show_command()};
+  static const std::vector<Command> kCommands{search_command(), estimate_command(), serve_command(),
+                                              export_command(), diagnose_command(), size_command(),
+                                              check_command(),  validate_command(), calibrate_command(),
+                                              list_command(),   show_command()};
   return kCommands;
 }
 

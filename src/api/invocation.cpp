@@ -77,8 +77,10 @@ Invocation invocation_of(const Command& command, const Settings& settings, const
   call.format = format_of(call);
   if (const auto path = call.text("plan")) {
     const PlanFile plan = read_plan(*path);
-    if (serve::is_serving_plan(plan.settings) && command.name != "check" && std::ranges::count(flags, "engine", &Flag::key) == 0)
-      throw InputError({*path}, "is a plan for serving, which `plan serve`, `plan export` and `plan check` take");
+    if (serve::is_serving_plan(plan.settings) && command.name != "check" &&
+        std::ranges::count(flags, "engine", &Flag::key) == 0)
+      throw InputError({*path},
+                       "is a plan for serving, which `plan serve`, `plan export` and `plan check` take");
     call.settings = under_flags(plan, call.settings, call.catalog);
   }
   return call;

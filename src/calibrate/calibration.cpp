@@ -36,7 +36,8 @@ std::vector<SecondOpinion> second_opinions(const std::map<KernelCall, double>& t
   for (const auto& [call, ours] : times) {
     const auto* gemm = std::get_if<GemmCall>(&call);
     if (gemm == nullptr || gemm->library != GemmLibrary::kMeshplan) continue;
-    const auto theirs = times.find(GemmCall{gemm->shape, GemmLibrary::kCublasLt, gemm->includes, gemm->spread});
+    const auto theirs =
+        times.find(GemmCall{gemm->shape, GemmLibrary::kCublasLt, gemm->includes, gemm->spread});
     if (theirs != times.end()) ratios[gemm->shape.dtype].push_back(std::log(theirs->second / ours));
   }
   std::vector<SecondOpinion> opinions;

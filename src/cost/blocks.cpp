@@ -23,8 +23,8 @@ void overlap_experts(BlockCost& block, double contention) {
   block.hidden_ep = traffic * (1 - share);
 }
 
-// Tensor cores run at the GPU's power limit, which holds over many kernels. The more of a block's compute goes
-// to cooler work, the higher the clock at which they run.
+// Tensor cores run at the GPU's power limit, which holds over many kernels. The more of a block's compute
+// goes to cooler work, the higher the clock at which they run.
 void boost_by_idling(std::vector<PricedBlock::Price>& prices, double boost) {
   const auto is_hot = [](const WorkCost& cost) {
     return cost.compute_part == Part::kGemm || cost.compute_part == Part::kAttention;
@@ -49,7 +49,8 @@ void boost_by_idling(std::vector<PricedBlock::Price>& prices, double boost) {
 
 }  // namespace
 
-PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind, std::span<const Price> known)
+PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind,
+                         std::span<const Price> known)
     : job_(job),
       layout_(layout),
       is_end_(kind.is_end()),
@@ -57,12 +58,14 @@ PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockK
   const Pricer pricer(job, layout);
   prices_.reserve(operations().size());
   prices_.assign(known.begin(), known.end());
-  for (const ops::Operation& operation : std::span(operations()).subspan(known.size())) prices_.push_back(price_of(pricer, operation));
+  for (const ops::Operation& operation : std::span(operations()).subspan(known.size()))
+    prices_.push_back(price_of(pricer, operation));
   boost_by_idling(prices_, job.stack.runtime.idle_boost);
 }
 
 PricedBlock::Price PricedBlock::price_of(const Pricer& pricer, const ops::Operation& operation) const {
-  return {pricer.of(operation.work), job_.forward_only ? WorkCost{} : pricer.of(ops::backward_of(operation)), pricer.launch_time(operation)};
+  return {pricer.of(operation.work), job_.forward_only ? WorkCost{} : pricer.of(ops::backward_of(operation)),
+          pricer.launch_time(operation)};
 }
 
 std::vector<PricedBlock::Price> PricedBlock::before_experts() const {

@@ -44,9 +44,10 @@ class PricedBlock {
     Seconds launch;  // of either pass
   };
 
-  // The job and the layout must outlive it. `known` is `before_experts()` under a layout that differs only in how it
-  // spreads experts.
-  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind, std::span<const Price> known = {});
+  // The job and the layout must outlive it. `known` is `before_experts()` under a layout that differs only in
+  // how it spreads experts.
+  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind,
+              std::span<const Price> known = {});
 
   [[nodiscard]] std::vector<Price> before_experts() const;
 

@@ -12,11 +12,11 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
-#include <thread>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "meshplan/core/error.hpp"
@@ -143,7 +143,9 @@ class HeldSignals {
 void replace_file(const std::string& path, std::string_view text, const struct stat* old) {
   const HeldSignals held;
   const std::filesystem::path target = link_target(path);
-  const std::filesystem::path draft = target.parent_path() / fmt::format(".meshplan-{}-{:x}.tmp", ::getpid(), std::hash<std::thread::id>{}(std::this_thread::get_id()));
+  const std::filesystem::path draft =
+      target.parent_path() / fmt::format(".meshplan-{}-{:x}.tmp", ::getpid(),
+                                         std::hash<std::thread::id>{}(std::this_thread::get_id()));
   ::unlink(draft.c_str());  // left by a killed process that had our number
   OpenFile file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file.is_open()) fail_on_file(path, "write", errno);

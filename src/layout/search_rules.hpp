@@ -1,4 +1,5 @@
-// A stack's rules in the forms that let a search test many layouts quickly. Each refuses only what the whole rules do.
+// A stack's rules in the forms that let a search test many layouts quickly. Each refuses only what the whole
+// rules do.
 #pragma once
 
 #include "meshplan/layout/job.hpp"

@@ -34,7 +34,8 @@ Traits every_value() {
 // Later choices add traits, but for those that they replace. So what is lacked or excluded stays so, while a
 // trait that is needed may yet come.
 StackRules rules_before(Traits undecided, StackRules rules) {
-  const Traits open = undecided | every_value<Schedule>() | trait(Recompute::kNone) | trait(Offload::kNone) | trait(Dispatcher::kAllToAll);
+  const Traits open = undecided | every_value<Schedule>() | trait(Recompute::kNone) | trait(Offload::kNone) |
+                      trait(Dispatcher::kAllToAll);
   const auto is_open = [](const Condition& condition) { return !facts()[condition.fact].settled_early; };
   rules.lacks &= ~open;
   rules.stage_split = StageSplit::kAny;

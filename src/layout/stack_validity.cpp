@@ -234,12 +234,14 @@ bool stack_accepts(const Job& job, const Layout& layout, std::string* why) {
 }
 
 StackRules rules_for(const Job& job) {
-  constexpr Traits kOfTheJob = ~(~Traits{0} << kCountOf<Trait>) & ~(trait(Trait::kLongerPositions) - 1);
+  constexpr Traits kOfTheJob = ~(~Traits{0} << kCountOf<Trait>)&~(trait(Trait::kLongerPositions) - 1);
   Traits absent = kOfTheJob;
   for (const Precision precision : all_of<Precision>()) absent |= trait(precision);
   absent &= ~traits_of_job(job);
   const auto is_settled = [&](bool as) {
-    return [&job, as](const Condition& one) { return !facts()[one.fact].reads_layout && holds(one, job, {}) == as; };
+    return [&job, as](const Condition& one) {
+      return !facts()[one.fact].reads_layout && holds(one, job, {}) == as;
+    };
   };
   StackRules rules = job.stack.rules;
   for (Combination& rule : rules.combinations) {
@@ -251,7 +253,8 @@ StackRules rules_for(const Job& job) {
     rule.needs_facts.clear();
   }
   std::erase_if(rules.combinations, [&](const Combination& rule) {
-    const bool acts = (rule.needs | rule.excludes | rule.ignores) != 0 || !rule.needs_facts.empty() || !rule.excludes_facts.empty();
+    const bool acts = (rule.needs | rule.excludes | rule.ignores) != 0 || !rule.needs_facts.empty() ||
+                      !rule.excludes_facts.empty();
     return !acts || (rule.when & absent) != 0 || std::ranges::any_of(rule.when_facts, is_settled(false));
   });
   return rules;

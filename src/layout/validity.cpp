@@ -7,8 +7,8 @@
 
 #include "ops/sublayer.hpp"
 #include "refusal.hpp"
-#include "train/schedules/kinds.hpp"
 #include "search_rules.hpp"
+#include "train/schedules/kinds.hpp"
 
 namespace meshplan {
 namespace {

@@ -22,7 +22,8 @@ using Words = std::vector<std::string>;
 using Messages = std::vector<std::pair<int, std::string>>;
 
 // The work has a thread of its own, because only the caller's can run Python's signal handlers.
-std::pair<Answer, Messages> run(const std::string& name, const std::vector<std::pair<std::string, Words>>& given,
+std::pair<Answer, Messages> run(const std::string& name,
+                                const std::vector<std::pair<std::string, Words>>& given,
                                 const Words& descriptor_folders) {
   Settings settings;
   for (const auto& [key, words] : given) settings.push_back({key, words});
@@ -37,7 +38,8 @@ std::pair<Answer, Messages> run(const std::string& name, const std::vector<std::
                               messages.emplace_back(static_cast<int>(level), message);
                             },
                         .cancelled = [&] { return interrupted.load(); }};
-  std::future<Answer> work = std::async(std::launch::async, [&] { return command_named(name)(settings, context); });
+  std::future<Answer> work =
+      std::async(std::launch::async, [&] { return command_named(name)(settings, context); });
 
   const auto has_ended = [&] {
     const nb::gil_scoped_release released;
@@ -60,7 +62,8 @@ void define(nb::module_& module) {
       .def("exit_code", [](const Answer& answer) { return static_cast<int>(answer.outcome); })
       .def("json", [](const Answer& answer) { return answer.json.dump(-1); })
       .def("text", [](const Answer& answer) { return answer.printed(); })
-      .def("markdown", [](const Answer& answer) { return answer.text.value_or(render_markdown(answer.report)); })
+      .def("markdown",
+           [](const Answer& answer) { return answer.text.value_or(render_markdown(answer.report)); })
       .def("table",
            [](const Answer& answer) {
              return answer.report.data ? std::optional(render_csv(answer.report)) : std::nullopt;

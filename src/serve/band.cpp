@@ -17,14 +17,17 @@ std::vector<std::string> layout_traits(const ServingJob& job, const Replica& rep
   const int domain = job.cluster.tiers.front().size;
   std::vector<std::string> traits;
   const auto any = [&](const char* trait, const auto& has) {
-    if (has(replica.decode) || (replica.is_disaggregated() && has(replica.prefill))) traits.emplace_back(trait);
+    if (has(replica.decode) || (replica.is_disaggregated() && has(replica.prefill)))
+      traits.emplace_back(trait);
   };
   any("a pipeline", [](const Worker& worker) { return worker.pp > 1; });
   any("attention DP", [](const Worker& worker) { return worker.attention_dp > 1; });
-  any("TP inside attention DP", [](const Worker& worker) { return worker.attention_dp > 1 && worker.tp > 1; });
+  any("TP inside attention DP",
+      [](const Worker& worker) { return worker.attention_dp > 1 && worker.tp > 1; });
   any("TP across nodes", [&](const Worker& worker) { return domain > 0 && worker.tp > domain; });
-  any("experts across nodes",
-      [&](const Worker& worker) { return domain > 0 && worker.attention_dp > 1 && worker.stage_gpus() > domain; });
+  any("experts across nodes", [&](const Worker& worker) {
+    return domain > 0 && worker.attention_dp > 1 && worker.stage_gpus() > domain;
+  });
   if (replica.is_disaggregated()) traits.emplace_back("separate pools");
   return traits;
 }
@@ -38,8 +41,10 @@ std::vector<std::string> traits_of(const ServingJob& job, const Replica& replica
     if (std::ranges::count(traits, trait) == 0) traits.push_back(trait);
   };
   add(gpu.architecture + " GPUs");
-  if (job.cluster.tiers.front().kind != LinkKind::kNvlink && replica.decode.gpus() > 1) add("GPUs joined by PCIe");
-  if (stored_as(job.precision, gpu, false).kernel == cost::WeightKernel::kWidening) add("weight-only quantisation");
+  if (job.cluster.tiers.front().kind != LinkKind::kNvlink && replica.decode.gpus() > 1)
+    add("GPUs joined by PCIe");
+  if (stored_as(job.precision, gpu, false).kernel == cost::WeightKernel::kWidening)
+    add("weight-only quantisation");
   const ops::BlockRow row(job.model);
   for (std::size_t kind = 0; kind < row.size(); ++kind) {
     for (const Sublayer* part : {&row[kind].layer.mixer, &row[kind].layer.feed_forward}) {
@@ -59,13 +64,16 @@ Band band_of(const ServingJob& job, const Replica& replica, const Load& load) {
             (has_own ? "disaggregated " : "") + engine.name};
   if (band.errors.tpot == 0) return {kGuess};
 
-  const auto is_measured = [&](const std::string& trait) { return std::ranges::count(engine.measured, trait) > 0; };
+  const auto is_measured = [&](const std::string& trait) {
+    return std::ranges::count(engine.measured, trait) > 0;
+  };
   band.unvalidated = traits_of(job, replica, load);
   std::erase_if(band.unvalidated, is_measured);
   band.unproven_layout = !std::ranges::all_of(layout_traits(job, replica), is_measured);
   // Arrivals change the queueing, which closed forms check, and not the steps.
   if (std::ranges::count(band.unvalidated, kArrivals) < std::ssize(band.unvalidated)) {
-    for (double* error : {&band.errors.tpot, &band.errors.ttft, &band.errors.throughput}) *error *= kUnprovenFactor;
+    for (double* error : {&band.errors.tpot, &band.errors.ttft, &band.errors.throughput})
+      *error *= kUnprovenFactor;
   }
   return band;
 }

@@ -1,5 +1,5 @@
-// How sure a prediction is. An engine's file lists the traits that its measured runs had; a deployment with any
-// other is unproven, and its band is widened.
+// How sure a prediction is. An engine's file lists the traits that its measured runs had; a deployment with
+// any other is unproven, and its band is widened.
 #pragma once
 
 #include <string>

@@ -22,9 +22,11 @@ constexpr int kMostSimulatedClients = 1 << 18;
 constexpr double kNearlyFull = 0.85;
 
 Latency latency_of(std::vector<double>& samples, double percentile) {
-  const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size());
+  const double mean =
+      std::accumulate(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size());
   const auto at = [&](double percent) {
-    const auto rank = static_cast<std::ptrdiff_t>(std::ceil(percent / 100 * static_cast<double>(samples.size())));
+    const auto rank =
+        static_cast<std::ptrdiff_t>(std::ceil(percent / 100 * static_cast<double>(samples.size())));
     const auto place = samples.begin() + std::max<std::ptrdiff_t>(0, rank - 1);
     std::ranges::nth_element(samples, place);
     return Seconds(*place);
@@ -33,7 +35,8 @@ Latency latency_of(std::vector<double>& samples, double percentile) {
 }
 
 void delay(Latency& latency, Seconds by) {
-  for (Seconds* time : {&latency.mean, &latency.p50, &latency.p90, &latency.p99, &latency.judged}) *time += by;
+  for (Seconds* time : {&latency.mean, &latency.p50, &latency.p90, &latency.p99, &latency.judged})
+    *time += by;
 }
 
 }  // namespace
@@ -44,8 +47,8 @@ double requests_held(const ServingJob& job, const WorkerMemory& memory) {
 }
 
 std::string why_no_fit(const ServingJob& job, const WorkerMemory& memory) {
-  const std::string weights = fmt::format("the weights take {} of each GPU's {}", format_bytes(memory.weights),
-                                          format_bytes(memory.capacity));
+  const std::string weights = fmt::format("the weights take {} of each GPU's {}",
+                                          format_bytes(memory.weights), format_bytes(memory.capacity));
   if (memory.kv_cache <= Bytes{})
     return fmt::format("{}, which leaves no KV cache at memory_fraction {:g}", weights, memory.fraction);
   return fmt::format("{}, which leaves {} of KV cache, and one request of {} tokens needs {}", weights,
@@ -124,14 +127,16 @@ Deployment Evaluator::at(const Load& load, int replicas) {
   } else if (load.rate > 0) {
     // By Little's law, a lighter load holds at most its share of the requests that fill the replica.
     const int held = static_cast<int>(std::ceil(full_->concurrency * own_rate / most_rate()));
-    Simulation sample = run({.rate = own_rate, .warm_up = 2 * held, .counted = std::max(kLeastArrivals, 2 * held)});
+    Simulation sample =
+        run({.rate = own_rate, .warm_up = 2 * held, .counted = std::max(kLeastArrivals, 2 * held)});
     const Seconds latency = sample.latency;
     deployment = summary(std::move(sample), replicas);
     deployment.requests_per_s = load.rate;
     deployment.concurrency = load.rate * latency.value();
   } else {
     const int clients = ceil_div(load.concurrency, replicas);
-    const int simulated = std::min({clients, kMostQueued * most_clients() + kLeastCountedForAPercentile, kMostSimulatedClients});
+    const int simulated = std::min(
+        {clients, kMostQueued * most_clients() + kLeastCountedForAPercentile, kMostSimulatedClients});
     Simulation sample = run(steady(simulated));
     const Seconds queueing = sample.latency * (static_cast<double>(clients) / simulated - 1);
     const Seconds latency = sample.latency + queueing;
@@ -166,7 +171,8 @@ Deployment Evaluator::summary(Simulation run, int replicas) const {
   const double busy = std::max(1.0, time.decode_share + time.prefill_share);
   time.decode_share /= busy;
   time.prefill_share /= busy;
-  const double steps = run.decoding.steps + (run.prefilling.sequences > 0 && !prefill_ ? run.prefilling.steps : 0);
+  const double steps =
+      run.decoding.steps + (run.prefilling.sequences > 0 && !prefill_ ? run.prefilling.steps : 0);
   if (steps > 0) time.batch = (run.decoding.sequences + run.prefilling.sequences) / steps;
   time.transfer = run.transfer;
   time.preemptions = run.preemptions / static_cast<double>(run.ttft.size());
@@ -179,7 +185,8 @@ Deployment Evaluator::summary(Simulation run, int replicas) const {
   const WorkerMemory& held = memory();
   if (held.weights + held.activations + held.runtime + held.kv_cache > held.capacity) {
     deployment.warnings.push_back(fmt::format(
-        "memory_fraction {:g} leaves too little for the largest step, which may run out of memory.", held.fraction));
+        "memory_fraction {:g} leaves too little for the largest step, which may run out of memory.",
+        held.fraction));
   }
   return deployment;
 }
@@ -187,7 +194,8 @@ Deployment Evaluator::summary(Simulation run, int replicas) const {
 Limit Evaluator::limit_of(const Deployment& deployment) const {
   const double prefill_gpus = replica_.prefill.gpus() * replica_.prefill_workers;
   if (prefill_ && deployment.time.prefill_share > kNearlyFull * prefill_gpus / replica_.gpus()) {
-    if (deployment.time.batch * replica_.decode_workers < kNearlyFull * most_clients()) return Limit::kPrefillPool;
+    if (deployment.time.batch * replica_.decode_workers < kNearlyFull * most_clients())
+      return Limit::kPrefillPool;
   }
   if (deployment.concurrency / deployment.replicas < kNearlyFull * most_clients() && !deployment.overloaded)
     return Limit::kLoad;

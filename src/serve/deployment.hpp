@@ -21,8 +21,8 @@ struct Latency {
 
 // Where the workers' time goes. With two pools, the prefill steps are one's and the decode steps the other's.
 struct Spending {
-  StepParts decode_step;   // a mean step without a prompt
-  StepParts prefill_step;  // and with one
+  StepParts decode_step;    // a mean step without a prompt
+  StepParts prefill_step;   // and with one
   double decode_share = 0;  // of the GPUs' time; the rest is idle
   double prefill_share = 0;
   double batch = 0;  // sequences that decode in a mean step of one worker
@@ -64,10 +64,13 @@ struct Deployment {
   [[nodiscard]] bool meets_tpot(const Targets& targets) const {
     return !targets.tpot || tpot.judged <= *targets.tpot;
   }
-  [[nodiscard]] bool meets(const Targets& targets) const { return meets_ttft(targets) && meets_tpot(targets); }
+  [[nodiscard]] bool meets(const Targets& targets) const {
+    return meets_ttft(targets) && meets_tpot(targets);
+  }
 };
 
-// Evaluates one replica's layout under any load. It keeps what it has priced, so it is for one thread at a time.
+// Evaluates one replica's layout under any load. It keeps what it has priced, so it is for one thread at a
+// time.
 class Evaluator {
  public:
   // The job must outlive it.

@@ -18,8 +18,8 @@ namespace meshplan::serve {
 enum class Prefill : std::uint8_t { kChunked, kWhole, kAlone };
 constexpr auto names_of(Prefill /*tag*/) { return Names<3>{"chunked", "whole", "alone"}; }
 
-// What `memory_fraction` is a share of: the GPU, for all that the engine holds; the GPU, for weights and cache
-// alone; or what is left free, for the cache.
+// What `memory_fraction` is a share of: the GPU, for all that the engine holds; the GPU, for weights and
+// cache alone; or what is left free, for the cache.
 enum class Budget : std::uint8_t { kTotal, kStatic, kFree };
 constexpr auto names_of(Budget /*tag*/) { return Names<3>{"total", "static", "free"}; }
 
@@ -67,7 +67,8 @@ inline constexpr std::array<EngineConstant, 10> kEngineConstants{{
     {"request_latency", &EngineConstants::request_latency},
 }};
 
-// Relative errors that 4 in 5 measured runs stay within, with their pair of model and GPU left out of the fit.
+// Relative errors that 4 in 5 measured runs stay within, with their pair of model and GPU left out of the
+// fit.
 struct Errors {
   double tpot = 0;
   double ttft = 0;
@@ -88,7 +89,7 @@ struct Engine {
   int max_batch = 1;
   int max_tokens = 1;
 
-  bool slices_spread_experts = true;  // ep may lie between 1 and all of a stage's GPUs
+  bool slices_spread_experts = true;   // ep may lie between 1 and all of a stage's GPUs
   bool slices_attention_ranks = true;  // tp and attention_dp may both be above 1
 
   Budget budget = Budget::kTotal;
@@ -102,8 +103,8 @@ struct Engine {
 
   EngineConstants constants;
 
-  Errors errors;                     // all 0: no measured run has checked it
-  Errors disaggregated_errors;       // likewise
+  Errors errors;                      // all 0: no measured run has checked it
+  Errors disaggregated_errors;        // likewise
   std::vector<std::string> measured;  // the traits (band.hpp) that measured runs had
 };
 

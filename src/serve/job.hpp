@@ -81,13 +81,16 @@ struct ServingJob {
   double nic_gbps = 0;          // 0: the cluster's own
   std::string calibration;      // the profile's path, if one is applied
 
-  [[nodiscard]] int longest(int mean) const { return static_cast<int>(std::lround(mean * (1 + length_spread))); }
+  [[nodiscard]] int longest(int mean) const {
+    return static_cast<int>(std::lround(mean * (1 + length_spread)));
+  }
   [[nodiscard]] int longest_request() const { return longest(input_len) + longest(output_len); }
 
   // Draft tokens count until the first that is refused, and the model adds one of its own (Leviathan et al.
   // 2023).
   [[nodiscard]] double tokens_a_step() const {
-    return acceptance < 1 ? (1 - std::pow(acceptance, draft_tokens + 1)) / (1 - acceptance) : draft_tokens + 1;
+    return acceptance < 1 ? (1 - std::pow(acceptance, draft_tokens + 1)) / (1 - acceptance)
+                          : draft_tokens + 1;
   }
 };
 
@@ -124,7 +127,8 @@ struct Replica {
 // Whether the engine can split the model so; if not, and `why` is given, the reason.
 bool can_split(const ServingJob& job, const Worker& worker, std::string* why);
 
-// The same for what stops only some checkpoints or releases. A search avoids it, and a pinned layout is warned.
+// The same for what stops only some checkpoints or releases. A search avoids it, and a pinned layout is
+// warned.
 bool splits_evenly(const ServingJob& job, const Worker& worker, std::string* why);
 
 }  // namespace meshplan::serve

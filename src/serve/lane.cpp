@@ -20,8 +20,8 @@ double Lane::cache_at_admission(const Request& request) const {
 
 // A lane's share of a pipeline's cache may be less than one request, which the others' shares then make up.
 bool Lane::has_room_for(const Request& request) const {
-  return held_ == 0 ||
-         (held_ < rules_.max_batch && used_ + cache_at_admission(request) + (held_ + 1) * growth() <= rules_.cache);
+  return held_ == 0 || (held_ < rules_.max_batch &&
+                        used_ + cache_at_admission(request) + (held_ + 1) * growth() <= rules_.cache);
 }
 
 // It loses its cache, and is later computed again from its first token.
@@ -58,7 +58,8 @@ std::int64_t Lane::plan(Seconds now, Seconds cutoff, StepTimer& timer, Batch& ba
     preempt_newest();
 
   const bool mixes = rules_.prefill != Prefill::kAlone;
-  const double room = rules_.max_tokens - (mixes ? static_cast<double>(decoding_.size()) * rules_.queries : 0);
+  const double room =
+      rules_.max_tokens - (mixes ? static_cast<double>(decoding_.size()) * rules_.queries : 0);
   bool is_late = false;
   while (!waiting_.empty()) {
     Request& request = waiting_.front();
@@ -97,7 +98,8 @@ std::int64_t Lane::plan(Seconds now, Seconds cutoff, StepTimer& timer, Batch& ba
   double steps = std::max(kShortestRun, kMostGrowth * context_ / batch.decoding / rules_.gain);
   if (batch.decoding > 1 && growth() > 0)
     steps = std::min(steps, (rules_.cache - used_) / (batch.decoding * growth()));
-  return std::max<std::int64_t>(1, std::min(static_cast<std::int64_t>(steps), decoding_.front().last_step - step_));
+  return std::max<std::int64_t>(
+      1, std::min(static_cast<std::int64_t>(steps), decoding_.front().last_step - step_));
 }
 
 void Lane::advance(std::int64_t steps, Seconds now, std::vector<Request>& done) {

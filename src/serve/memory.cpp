@@ -57,7 +57,8 @@ Bytes activations_of(const ServingJob& job, const Worker& worker, const Widths& 
 void budget(const ServingJob& job, const Worker& worker, WorkerMemory& memory) {
   const Gpu& gpu = job.cluster.gpu;
   const Engine& engine = job.engine;
-  const Bytes outside = engine.runtime_memory + (worker.stage_gpus() > 1 ? engine.communicator_memory : Bytes{});
+  const Bytes outside =
+      engine.runtime_memory + (worker.stage_gpus() > 1 ? engine.communicator_memory : Bytes{});
   memory.capacity = gpu.memory;
   memory.runtime = gpu.context_memory + outside + engine.graph_memory;
   const Bytes left = gpu.memory - memory.weights - memory.activations - memory.runtime;
@@ -85,7 +86,8 @@ Bytes cache_of(const ServingJob& job, const ForwardPass& pass, const ops::BlockC
     const ops::CacheSize& cache = block.cache;
     const double kept = windows && cache.window > 0 ? std::min<double>(tokens, cache.window) : tokens;
     const double states = windows ? static_cast<double>(cache.per_sequence) * (1 + job.draft_tokens) : 0;
-    size += (element_size(job.kv_precision) * kept * static_cast<double>(cache.per_token) + kStateElement * states) *
+    size += (element_size(job.kv_precision) * kept * static_cast<double>(cache.per_token) +
+             kStateElement * states) *
             counts[block.index];
   }
   return size;

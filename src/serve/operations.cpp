@@ -46,7 +46,8 @@ cost::StoredWeights stored_as(Checkpoint precision, const Gpu& gpu, bool expert)
       return on(element_size(Precision::kNvfp4), Precision::kNvfp4, kNvfp4);
     case Checkpoint::kMxfp4:
       return on(Bytes(0.5 + 1.0 / 32), Precision::kMxfp8, kMxfp4);
-    // A 16-bit scale for 32 weights, as in Kimi K2's experts; or a scale and a zero for 128, as in AWQ and GPTQ.
+    // A 16-bit scale for 32 weights, as in Kimi K2's experts; or a scale and a zero for 128, as in AWQ and
+    // GPTQ.
     case Checkpoint::kInt4:
       return {Bytes(expert ? 0.5 + 2.0 / 32 : 0.5 + 2.5 / 128), sixteen_bits(gpu), kWidening};
     case Checkpoint::kBf16:
@@ -113,8 +114,10 @@ Attention ForwardPass::absorbed(const Block& block, Attention shape) const {
 
 bool can_split(const ServingJob& job, const Worker& worker, std::string* why) {
   const Model& model = job.model;
-  if (worker.pp > model.layers) return refuse(why, "pp {} is more than the {} layers", worker.pp, model.layers);
-  if (!model.has_experts() && worker.ep > 1) return refuse(why, "ep {} needs a model with experts", worker.ep);
+  if (worker.pp > model.layers)
+    return refuse(why, "pp {} is more than the {} layers", worker.pp, model.layers);
+  if (!model.has_experts() && worker.ep > 1)
+    return refuse(why, "ep {} needs a model with experts", worker.ep);
   if (model.has_experts() && worker.ep > model.experts)
     return refuse(why, "ep {} is more than the {} experts", worker.ep, model.experts);
   if (worker.stage_gpus() % worker.ep != 0) {
@@ -128,10 +131,11 @@ bool splits_evenly(const ServingJob& job, const Worker& worker, std::string* why
   const Model& model = job.model;
   const Engine& engine = job.engine;
   if (!engine.slices_attention_ranks && worker.tp > 1 && worker.attention_dp > 1)
-    return refuse(why, "{} cannot combine tp {} with attention_dp {}", engine.name, worker.tp, worker.attention_dp);
+    return refuse(why, "{} cannot combine tp {} with attention_dp {}", engine.name, worker.tp,
+                  worker.attention_dp);
   if (!engine.slices_spread_experts && worker.ep > 1 && worker.ep < worker.stage_gpus()) {
-    return refuse(why, "{} spreads experts over all {} GPUs of a stage or over none, not {} ways", engine.name,
-                  worker.stage_gpus(), worker.ep);
+    return refuse(why, "{} spreads experts over all {} GPUs of a stage or over none, not {} ways",
+                  engine.name, worker.stage_gpus(), worker.ep);
   }
   if (!ops::layers_divide(model, layout_of(worker), why)) return false;
   const int width = model.has_experts() ? model.expert_ffn : model.ffn;

@@ -1,5 +1,6 @@
 // The operations of a forward pass, as training lists them, rewritten for inference: weights in their
-// checkpoint's format, no loss, no traffic that only training needs, and latent attention absorbed in decoding.
+// checkpoint's format, no loss, no traffic that only training needs, and latent attention absorbed in
+// decoding.
 #pragma once
 
 #include <cstdint>
@@ -29,7 +30,8 @@ class ForwardPass {
 
   [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }
   [[nodiscard]] const ops::BlockRow& row() const { return row_; }
-  [[nodiscard]] std::vector<ops::Operation> operations(const Block& block, const ops::BatchShape& batch) const;
+  [[nodiscard]] std::vector<ops::Operation> operations(const Block& block,
+                                                       const ops::BatchShape& batch) const;
 
   [[nodiscard]] cost::StoredWeights weights_of(const Block& block, const ops::Operation& operation) const;
 

@@ -27,7 +27,8 @@ inline ExpertLoad expert_load(const Model& model, const CommonConstants& common,
 
   const double own = std::ceil(all / ep);
   const double deviations = common.routing_imbalance * std::sqrt(2 * std::log(ep) * (1 - 1.0 / ep));
-  const double touched = std::clamp(own * share + deviations * std::sqrt(own * share * (1 - share)), 1.0, own);
+  const double touched =
+      std::clamp(own * share + deviations * std::sqrt(own * share * (1 - share)), 1.0, own);
   const double rows = tokens * chosen * own / all;
   const double busiest = rows + deviations * std::sqrt(rows + rows * rows / (shape * own));
   return {std::max(touched, std::min(busiest, tokens * std::min(chosen, own))), touched};

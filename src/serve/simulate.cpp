@@ -1,7 +1,7 @@
 #include "serve/simulate.hpp"
 
-#include <numbers>
 #include <limits>
+#include <numbers>
 #include <queue>
 
 #include "meshplan/core/arithmetic.hpp"
@@ -94,7 +94,8 @@ class Simulator {
     for (int i = 0; i < replica.decode_workers; ++i) add_instance(decode, true);
     tokenisers_ = prefill != nullptr ? replica.prefill_workers * replica.prefill.stage_gpus()
                                      : replica.decode.attention_dp;
-    if (prefill != nullptr) result_.transfer = cache_transfer_time(job, replica, prefill->memory(), job.input_len);
+    if (prefill != nullptr)
+      result_.transfer = cache_transfer_time(job, replica, prefill->memory(), job.input_len);
     result_.ttft.reserve(traffic.counted);
     result_.tpot.reserve(traffic.counted);
   }
@@ -195,8 +196,8 @@ class Simulator {
 
   Instance& enqueue(const Request& request, bool to_decode) {
     const auto middle = instances_.begin() + replica_.prefill_workers;
-    Instance& instance = *std::ranges::min_element(to_decode ? middle : instances_.begin(),
-                                                   to_decode ? instances_.end() : middle, {}, &Instance::load);
+    Instance& instance = *std::ranges::min_element(
+        to_decode ? middle : instances_.begin(), to_decode ? instances_.end() : middle, {}, &Instance::load);
     std::ranges::min_element(instance.lanes, {}, &Lane::load)->enqueue(request);
     ++instance.load;
     return instance;
@@ -221,7 +222,8 @@ class Simulator {
     if (std::ranges::none_of(instance.lanes, &Lane::is_running)) cutoff = now;
     instance.steps = std::numeric_limits<std::int64_t>::max();
     for (std::size_t i = 0; i < instance.lanes.size(); ++i)
-      instance.steps = std::min(instance.steps, instance.lanes[i].plan(now, cutoff, *instance.timer, instance.batches[i]));
+      instance.steps =
+          std::min(instance.steps, instance.lanes[i].plan(now, cutoff, *instance.timer, instance.batches[i]));
     instance.prefills = false;
     instance.sequences = 0;
     for (Batch& batch : instance.batches) {

@@ -1,6 +1,6 @@
-// One replica under a load, event by event. A request is tokenised, goes to the least loaded lane, and, between
-// pools, has its cache sent over. A run of like steps is one event, so the cost grows with the requests and not
-// with their tokens. Lengths and arrivals come from a fixed seed.
+// One replica under a load, event by event. A request is tokenised, goes to the least loaded lane, and,
+// between pools, has its cache sent over. A run of like steps is one event, so the cost grows with the
+// requests and not with their tokens. Lengths and arrivals come from a fixed seed.
 #pragma once
 
 #include <vector>
@@ -32,7 +32,7 @@ struct Simulation {
   double output_tokens = 0;
   Seconds span;  // from the warm-up's end
 
-  StepTally decoding;   // steps without a prompt
+  StepTally decoding;    // steps without a prompt
   StepTally prefilling;  // steps with one
   int preemptions = 0;
   Seconds transfer;  // of a mean request's cache between the pools
@@ -42,7 +42,8 @@ struct Simulation {
 Simulation simulate(const ServingJob& job, const Replica& replica, StepTimer& decode, StepTimer* prefill,
                     const Traffic& traffic);
 
-// The ranks of a prefill lane each send their part of the cache, over NVLink only if the whole replica shares it.
+// The ranks of a prefill lane each send their part of the cache, over NVLink only if the whole replica shares
+// it.
 Seconds cache_transfer_time(const ServingJob& job, const Replica& replica, const WorkerMemory& prefill,
                             double tokens);
 

@@ -30,7 +30,8 @@ StepPricer::StepPricer(const ServingJob& job, const Worker& worker)
       launching_ += job.engine.constants.launch_time * (launches * block.count);
       const auto* matmul = std::get_if<ops::Matmul>(&operation.work);
       if (matmul != nullptr && operation.weights.expert)
-        expert_gemms_.push_back({{.n = matmul->gemm.n, .k = matmul->gemm.k, .weights = weights}, block.count});
+        expert_gemms_.push_back(
+            {{.n = matmul->gemm.n, .k = matmul->gemm.k, .weights = weights}, block.count});
     }
   }
 }
@@ -147,32 +148,37 @@ Seconds StepPricer::linear_time(const Block& block, const ops::Operation& operat
     cost::StreamedConstants constants = job_->common.kernels.streamed[weights.kernel];
     constants.fixed = gpu.kernels.gemm[weights.arithmetic].fixed;
     constants.traffic = 0;
-    return streamed_gemm_time(gpu, constants, {rows, static_cast<double>(gemm.groups), gemm.n, gemm.k, weights});
+    return streamed_gemm_time(gpu, constants,
+                              {rows, static_cast<double>(gemm.groups), gemm.n, gemm.k, weights});
   }
   gemm.dtype = weights.arithmetic;
   const Seconds whole = gemm_time(gpu, gemm);
   gemm.m = 1;
   const Seconds reading = std::min(whole, gemm_time(gpu, gemm));
   const double rate = gemm.dtype == Precision::kNvfp4 ? gpu.fp4_training_rate : gpu.training_rate;
-  const Bytes cast = (element_size(Precision::kBf16) + element_size(gemm.dtype)) * rows * static_cast<double>(gemm.k);
+  const Bytes cast =
+      (element_size(Precision::kBf16) + element_size(gemm.dtype)) * rows * static_cast<double>(gemm.k);
   return reading + (whole - reading) * (job_->engine.constants.gemm_slowdown / rate) +
          (is_quantised(gemm.dtype) ? pass_time(cast) : Seconds{});
 }
 
-// Under TP alone every rank has all tokens already, and only the results are summed. Attention ranks send each
-// token to its experts' ranks; or, if experts are sliced, to all.
+// Under TP alone every rank has all tokens already, and only the results are summed. Attention ranks send
+// each token to its experts' ranks; or, if experts are sliced, to all.
 Seconds StepPricer::exchange_time(const ops::ExpertExchange& exchange) const {
   const bool dispatches = exchange.waits_for_counts;
-  if (worker_.attention_dp == 1) return dispatches ? Seconds{} : all_reduce_time(exchange.token_size * exchange.tokens);
+  if (worker_.attention_dp == 1)
+    return dispatches ? Seconds{} : all_reduce_time(exchange.token_size * exchange.tokens);
 
   const Cluster& cluster = job_->cluster;
   const Group group{worker_.stage_gpus(), 1, worker_.gpus()};
-  const Precision sent = dispatches ? stored_as(job_->precision, cluster.gpu, true).arithmetic : Precision::kBf16;
+  const Precision sent =
+      dispatches ? stored_as(job_->precision, cluster.gpu, true).arithmetic : Precision::kBf16;
   const Bytes token = exchange.token_size * (element_size(sent) / element_size(Precision::kBf16));
-  const Seconds to_all = collective_time(cluster, group, Collective::kAllGather,
-                                         token * exchange.tokens * worker_.attention_dp);
+  const Seconds to_all =
+      collective_time(cluster, group, Collective::kAllGather, token * exchange.tokens * worker_.attention_dp);
   if (worker_.ep < group.size) return to_all;
-  const Seconds to_experts = deepep_time(cluster, group, exchange.tokens / worker_.tp, job_->model.top_k, token);
+  const Seconds to_experts =
+      deepep_time(cluster, group, exchange.tokens / worker_.tp, job_->model.top_k, token);
   return std::min(to_all, to_experts) * job_->common.exchange_exposed;
 }
 
@@ -183,8 +189,9 @@ Seconds StepPricer::all_reduce_time(Bytes size) const {
 
 Seconds StepPricer::pass_time(Bytes moved) const {
   const EngineConstants& constants = job_->engine.constants;
-  return moved > Bytes{} ? constants.kernel_time + moved * constants.pass_traffic / job_->cluster.gpu.memory_bandwidth
-                         : Seconds{};
+  return moved > Bytes{}
+             ? constants.kernel_time + moved * constants.pass_traffic / job_->cluster.gpu.memory_bandwidth
+             : Seconds{};
 }
 
 }  // namespace meshplan::serve

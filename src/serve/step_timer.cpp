@@ -18,7 +18,8 @@ GridPlace place_of(double count, unsigned bits) {
   const std::uint64_t above_one = std::bit_cast<std::uint64_t>(std::max(1.0, count)) - kOne;
   const std::uint64_t cell = std::uint64_t{1} << (kMantissaBits - bits);
   return {static_cast<std::size_t>(above_one >> (kMantissaBits - bits)),
-          static_cast<double>(static_cast<std::int64_t>(above_one & (cell - 1))) / static_cast<double>(static_cast<std::int64_t>(cell))};
+          static_cast<double>(static_cast<std::int64_t>(above_one & (cell - 1))) /
+              static_cast<double>(static_cast<std::int64_t>(cell))};
 }
 
 double count_at(std::size_t index, unsigned bits) {

@@ -1,5 +1,5 @@
-// The time of a whole step, quickly enough to simulate thousands. Each piece is priced on a logarithmic grid, as
-// points are first needed, and interpolated. Lanes step together, so the slowest sets the pace:
+// The time of a whole step, quickly enough to simulate thousands. Each piece is priced on a logarithmic grid,
+// as points are first needed, and interpolated. Lanes step together, so the slowest sets the pace:
 //
 //   step = max(slowest lane's dense + attention, + experts + head + drafts; launching) + the host's overhead
 //

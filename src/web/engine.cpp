@@ -33,11 +33,14 @@ std::string run(const std::string& name, const val& given, const val& dropped) {
   } catch (const InputError& error) {
     return Json::object({{"error", error.what()}}).dump(-1);
   } catch (const std::exception& error) {
-    return Json::object({{"error", std::string("this input met a bug in meshplan: ") + error.what()}}).dump(-1);
+    return Json::object({{"error", std::string("this input met a bug in meshplan: ") + error.what()}})
+        .dump(-1);
   }
 }
 
-std::string describe() { return Json::object({{"version", MESHPLAN_VERSION}, {"commands", commands_json()}}).dump(-1); }
+std::string describe() {
+  return Json::object({{"version", MESHPLAN_VERSION}, {"commands", commands_json()}}).dump(-1);
+}
 
 }  // namespace
 

@@ -1,5 +1,5 @@
-// Emscripten's libc++ cannot read a floating-point number with std::from_chars. This header, which the build puts
-// before every file, adds the overload from fast_float, the library that libstdc++ uses for it.
+// Emscripten's libc++ cannot read a floating-point number with std::from_chars. This header, which the build
+// puts before every file, adds the overload from fast_float, the library that libstdc++ uses for it.
 #pragma once
 
 #include <fast_float/fast_float.h>

@@ -119,7 +119,8 @@ void run_benchmark(bool all) {
            {"serve --model llama70b --gpus 32", 100 * kMillisecond},
            {"serve --model deepseek-v3 --cluster gb200 --gpus 72 --disaggregate true,false", 1 * kSecond},
            {"size --model deepseek-v3 --tokens 14.8T --days 60", 2.5 * kSecond}}) {
-    fmt::print("{:<54} {}\n", command, against(run_search(command, time > kSecond ? 1 : kRepeats), {time, 200 * kMegabyte}));
+    fmt::print("{:<54} {}\n", command,
+               against(run_search(command, time > kSecond ? 1 : kRepeats), {time, 200 * kMegabyte}));
   }
 
   fmt::print("\nWith --exhaustive\n");

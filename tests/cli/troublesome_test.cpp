@@ -13,27 +13,35 @@ class Troublesome : public Workspace {
  public:
   Troublesome() { shell("cp \"$SOURCE\"/tests/data/troublesome/* ."); }
 
-  [[nodiscard]] nlohmann::json estimate(const std::string& command) const { return plan(command + " --json").json(); }
+  [[nodiscard]] nlohmann::json estimate(const std::string& command) const {
+    return plan(command + " --json").json();
+  }
 };
 
 TEST_CASE("each kind of launch is read as the job that it starts") {
   const Troublesome folder;
-  for (const auto& [command, wanted] : std::initializer_list<std::pair<std::string, std::string>>{
-           {"recipe.yaml --gpus 8", R"({"model": "qwen2.5-14b", "seq_len": 16384, "micro_batch": 2, "global_batch": 64, "sharding": "zero3", "recompute": "full"})"},
-           {"accelerate.sh --model llama8b", R"({"gpus": 8, "sharding": "zero3", "micro_batch": 2, "global_batch": 64, "seq_len": 4096})"},
-           {"length.sh --model qwen2.5-14b", R"({"seq_len": 65536, "verdict": "oom"})"},
-           {"wrapper-defaults.sh --model qwen3-8b --gpus 8", R"({"precision": "bf16", "sharding": "zero1", "seq_len": 4096, "verdict": "fits"})"},
-           {"titan-config.py --gpus 16 --model llama8b", R"({"cp": 4, "seq_len": 32768, "micro_batch": 2})"},
-           {"gpu-kind.sh", R"({"cluster": "dgx-a100"})"},
-           {"outer.sbatch", R"({"gpus": 32, "tp": 2, "global_batch": 256, "seq_len": 8192})"},
-           {"pbs.sh", R"({"gpus": 32})"},
-           {"count-in-arithmetic.sh --model qwen2.5-7b --gpus 8", R"({"global_batch": 512})"},
-           {"two-runs.log", R"({"gpus": 32})"},
-           {"model-name.sh", R"({"model": "qwen2.5-7b"})"},
-           {"savers.sh --model qwen2.5-7b", R"({"liger": true, "verdict": "fits"})"},
-           {"pure-bf16.toml --cluster dgx-h200", R"({"verdict": "fits"})"},
-           {"offload-param.json --model qwen2.5-32b --gpus 1 --cluster h100-nvl --seq-len 1024 --recompute full", R"({"offload": "parameters"})"},
-           {"local.sh", R"({"pp": 4})"}}) {
+  for (
+      const auto& [command, wanted] : std::initializer_list<std::pair<std::string, std::string>>{
+          {"recipe.yaml --gpus 8",
+           R"({"model": "qwen2.5-14b", "seq_len": 16384, "micro_batch": 2, "global_batch": 64, "sharding": "zero3", "recompute": "full"})"},
+          {"accelerate.sh --model llama8b",
+           R"({"gpus": 8, "sharding": "zero3", "micro_batch": 2, "global_batch": 64, "seq_len": 4096})"},
+          {"length.sh --model qwen2.5-14b", R"({"seq_len": 65536, "verdict": "oom"})"},
+          {"wrapper-defaults.sh --model qwen3-8b --gpus 8",
+           R"({"precision": "bf16", "sharding": "zero1", "seq_len": 4096, "verdict": "fits"})"},
+          {"titan-config.py --gpus 16 --model llama8b", R"({"cp": 4, "seq_len": 32768, "micro_batch": 2})"},
+          {"gpu-kind.sh", R"({"cluster": "dgx-a100"})"},
+          {"outer.sbatch", R"({"gpus": 32, "tp": 2, "global_batch": 256, "seq_len": 8192})"},
+          {"pbs.sh", R"({"gpus": 32})"},
+          {"count-in-arithmetic.sh --model qwen2.5-7b --gpus 8", R"({"global_batch": 512})"},
+          {"two-runs.log", R"({"gpus": 32})"},
+          {"model-name.sh", R"({"model": "qwen2.5-7b"})"},
+          {"savers.sh --model qwen2.5-7b", R"({"liger": true, "verdict": "fits"})"},
+          {"pure-bf16.toml --cluster dgx-h200", R"({"verdict": "fits"})"},
+          {"offload-param.json --model qwen2.5-32b --gpus 1 --cluster h100-nvl --seq-len 1024 --recompute "
+           "full",
+           R"({"offload": "parameters"})"},
+          {"local.sh", R"({"pp": 4})"}}) {
     CAPTURE(command);
     const nlohmann::json estimate = folder.estimate("diagnose " + command);
     nlohmann::json found = estimate["job"];
@@ -74,9 +82,11 @@ TEST_CASE("jobs that once misled get the verdicts and the bands of their real ru
   CHECK(folder.estimate("estimate --plan v100.yaml")["memory"]["verdict"] == "oom");
   CHECK(folder.estimate("estimate --plan trainer-defaults.yaml")["memory"]["verdict"] != "oom");
   CHECK(folder.estimate("estimate --plan ep-overlap.yaml")["memory"]["verdict"] == "fits");
-  CHECK(folder.estimate("diagnose moe-selective.toml --cluster dgx-b200 --loss chunked")["memory"]["verdict"] != "oom");
+  CHECK(folder.estimate(
+            "diagnose moe-selective.toml --cluster dgx-b200 --loss chunked")["memory"]["verdict"] != "oom");
   CHECK(folder.estimate("diagnose band.toml")["error_band"]["relative"].get<double>() >= 0.1);
-  CHECK(folder.estimate("diagnose titan-moe-speed.toml")["tokens_per_s_per_gpu"].get<double>() == doctest::Approx(11'500).epsilon(0.1));
+  CHECK(folder.estimate("diagnose titan-moe-speed.toml")["tokens_per_s_per_gpu"].get<double>() ==
+        doctest::Approx(11'500).epsilon(0.1));
 }
 
 TEST_CASE("no output replaces an input, however that was reached") {
@@ -85,11 +95,15 @@ TEST_CASE("no output replaces an input, however that was reached") {
   folder.write("child.yaml", "extends: parent.yaml\n");
   folder.write("a.yaml", "extends: dgx-h100\n");
   folder.write("b.yaml", "extends: dgx-h200\n");
-  folder.shell("mkdir ours; cp \"$SOURCE\"/tests/data/troublesome/config.json ours; cp \"$SOURCE\"/tests/data/troublesome/runs-good.csv r1.csv; cp r1.csv r2.csv");
+  folder.shell(
+      "mkdir ours; cp \"$SOURCE\"/tests/data/troublesome/config.json ours; cp "
+      "\"$SOURCE\"/tests/data/troublesome/runs-good.csv r1.csv; cp r1.csv r2.csv");
   const std::string before = folder.shell("cat *.* ours/*").out;
-  for (const char* command : {"--model child.yaml --gpus 8 --save parent.yaml", "estimate --model ours --gpus 8 --trace ours/config.json",
-                              "--model llama8b --gpus 8 --cluster a.yaml,b.yaml --html b.yaml", "validate --plot r1.csv r2.csv",
-                              "serve --model child.yaml --gpus 1 --save parent.yaml"}) {
+  for (const char* command :
+       {"--model child.yaml --gpus 8 --save parent.yaml",
+        "estimate --model ours --gpus 8 --trace ours/config.json",
+        "--model llama8b --gpus 8 --cluster a.yaml,b.yaml --html b.yaml", "validate --plot r1.csv r2.csv",
+        "serve --model child.yaml --gpus 1 --save parent.yaml"}) {
     CAPTURE(std::string(command));
     CHECK(folder.plan(command).complains("would be lost"));
   }

@@ -104,7 +104,9 @@ void fuzz_link(const std::string& text) {
 
 void fuzz_engine(const std::string& text) {
   DescriptorCache descriptors{Catalog()};
-  const Node row = parse_yaml("{model: gpt2, gpus: 1, concurrency: 2, input_len: 64, engine: " + saved_as("engine.yaml", text) + "}", "row");
+  const Node row = parse_yaml(
+      "{model: gpt2, gpus: 1, concurrency: 2, input_len: 64, engine: " + saved_as("engine.yaml", text) + "}",
+      "row");
   for (const Comparison& figure : serve::predict(serve::read_run(row, descriptors)).figures)
     promise(std::isfinite(*figure.predicted), "a prediction is finite");
 }

@@ -65,7 +65,8 @@ TEST_CASE("random Megatron plans survive export and diagnose, on their flags") {
 }
 
 TEST_CASE("hybrid models survive export to Megatron and diagnose") {
-  check_round_trips(Framework::kMegatron, {"nemotron3-nano-30b-a3b", "nemotron-h-56b", "qwen3-next-80b-a3b"}, 12);
+  check_round_trips(Framework::kMegatron, {"nemotron3-nano-30b-a3b", "nemotron-h-56b", "qwen3-next-80b-a3b"},
+                    12);
 }
 
 TEST_CASE("random torchtitan plans survive export and diagnose") {

@@ -39,7 +39,8 @@ TEST_CASE("a bad command line says what would be right") {
   CHECK(usage_refusal({"verify", "--out", "x"}) ==
         "verify does not take '--out': it takes --quick, --device, --shapes");
   CHECK(usage_refusal({"verify", "--device", "-1"}).starts_with("--device must be a whole number from 0"));
-  CHECK(usage_refusal({"bench", "--sets", "fp4"}) == "unknown set 'fp4': use square, bf16, fp8, fp8-fast, fp8-block, decode, deep, grouped");
+  CHECK(usage_refusal({"bench", "--sets", "fp4"}) ==
+        "unknown set 'fp4': use square, bf16, fp8, fp8-fast, fp8-block, decode, deep, grouped");
 }
 
 TEST_CASE("each task of a launcher takes the GPU of its local rank") {

@@ -37,7 +37,8 @@ Coverage coverage_of(const GemmShape& shape, const Tiling& tiling, const TileSeq
     (shape.form == Form::kTn ? k : row) -= first_token;
     for (std::int64_t y = row; y < std::min(row + height, one.m); y += 8) {
       for (std::int64_t x = column; x < std::min(column + width, one.n); x += 8) {
-        coverage[{tile.group, y, x}].emplace_back(k, std::min(k + std::int64_t{tile.k_blocks} * depth, one.k));
+        coverage[{tile.group, y, x}].emplace_back(k,
+                                                  std::min(k + std::int64_t{tile.k_blocks} * depth, one.k));
       }
     }
   }
@@ -110,7 +111,8 @@ TEST_CASE("a long k is shared among the clusters that would be idle") {
 
 TEST_CASE("a decode step's weights are spread evenly over the card") {
   // 6,144 rows over 132 SMs are 46.5 each, or 48 in whole swizzles.
-  const TileSequence sequence = schedule({Dtype::kBf16, Form::kNt, 16, 6144, 4096}, {128, 1, 1, 1, false, 1, 16}, kSms);
+  const TileSequence sequence =
+      schedule({Dtype::kBf16, Form::kNt, 16, 6144, 4096}, {128, 1, 1, 1, false, 1, 16}, kSms);
   CHECK(sequence.rows == 48);
   CHECK(sequence.clusters == 128);
 }
@@ -127,7 +129,8 @@ TEST_CASE("a group's slab has its tokens in its last rows") {
   const GroupedViews views({Dtype::kBf16, Form::kNt, 7, 8, 24, 9, 100});
   for (const Group& group : views.groups) {
     const SlabView& a = views.a;
-    CHECK(a.origin + views.row_of(group) * a.columns + views.slab_of(group) * a.slab_pitch == group.first * 24);
+    CHECK(a.origin + views.row_of(group) * a.columns + views.slab_of(group) * a.slab_pitch ==
+          group.first * 24);
     CHECK(views.row_of(group) + group.tokens == a.rows);
     CHECK(views.slab_of(group) < a.slabs);
   }

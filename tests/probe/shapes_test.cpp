@@ -101,7 +101,8 @@ TEST_CASE("a bad file of shapes is refused with the line and the cause") {
         "s.csv:3: n must be a whole number from 1 to 1073741824, not '2k'");
   CHECK(file_refusal(header + "bf16,tt,1,2,3\n") == "s.csv:2: unknown form 'tt': use one of nt, nn, tn");
   CHECK(file_refusal(header + "fp8,tn,16,16,16\n") == "s.csv:2: fp8 runs in the nt form only");
-  CHECK(file_refusal("dtype,form,m,n,k,spread\nbf16,nt,8,8,8,50\n") == "s.csv:2: a spread needs more than one group");
+  CHECK(file_refusal("dtype,form,m,n,k,spread\nbf16,nt,8,8,8,50\n") ==
+        "s.csv:2: a spread needs more than one group");
   CHECK(file_refusal("bf16,nt,1,2,3\n").starts_with("s.csv:1: expected a header"));
   CHECK(refusal_of([] { read_shapes("/no/such.csv"); }) ==
         "cannot read /no/such.csv: No such file or directory");

@@ -36,7 +36,8 @@ struct Dealt {
 };
 
 // Clusters go round eight GPCs.
-Dealt deal(std::int64_t m, std::int64_t n, const Tiling& tiling, int max_clusters = kPairs, std::int64_t k = 64) {
+Dealt deal(std::int64_t m, std::int64_t n, const Tiling& tiling, int max_clusters = kPairs,
+           std::int64_t k = 64) {
   const TileSequence sequence = schedule({Dtype::kBf16, Form::kNt, m, n, k}, tiling, max_clusters);
   std::vector<int> gpcs(sequence.clusters);
   for (int cluster = 0; cluster < sequence.clusters; ++cluster) gpcs[cluster] = cluster % 8;

@@ -1,6 +1,7 @@
 // Fits the constants of priors.yaml to the measured runs, then again without each source in turn. It writes
 // the constants, the stacks' evidence, the error band and the manual's table of left-out errors; with --check
-// it fails if any would change. --rows lists every run; --training and --serving do one half, and --quick leaves no source out.
+// it fails if any would change. --rows lists every run; --training and --serving do one half, and --quick
+// leaves no source out.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -1,5 +1,5 @@
-// Fits the inference kernels to timings of single kernels, and then the engines to whole runs. The bands and the
-// manual's table come from predicting each pair of model and GPU without its own runs.
+// Fits the inference kernels to timings of single kernels, and then the engines to whole runs. The bands and
+// the manual's table come from predicting each pair of model and GPU without its own runs.
 #pragma once
 
 #include <map>

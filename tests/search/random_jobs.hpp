@@ -37,8 +37,9 @@ class RandomJobs {
   bool one_in(unsigned odds) { return random_() % odds == 0; }
 
   RandomJob next() {
-    std::string text = std::string("model: ") + one_of({"llama3.2-1b", "llama8b", "gpt2-large", "gemma2-2b",
-                                                        "mixtral-8x7b", "deepseek-v3", "gpt-oss-20b", "nemotron3-nano-30b-a3b", "qwen3.5-27b"});
+    std::string text = std::string("model: ") +
+                       one_of({"llama3.2-1b", "llama8b", "gpt2-large", "gemma2-2b", "mixtral-8x7b",
+                               "deepseek-v3", "gpt-oss-20b", "nemotron3-nano-30b-a3b", "qwen3.5-27b"});
     text += std::string(", stack: ") +
             one_of({"megatron", "megatron", "megatron", "torchtitan", "deepspeed", "nanotron", "fsdp-eager"});
     text +=

@@ -45,12 +45,14 @@ TEST_CASE("the requests that decode in a step are those that Little's law gives"
 }
 
 TEST_CASE("a whole benchmark's clock agrees with its requests' own latencies") {
-  const Deployment run = Served("model: llama8b, input_len: 512, output_len: 128, concurrency: 16, requests: 640").pinned();
+  const Deployment run =
+      Served("model: llama8b, input_len: 512, output_len: 128, concurrency: 16, requests: 640").pinned();
   CHECK(run.requests_per_s * (run.ttft.mean + 127 * run.tpot.mean).value() == Approx(16).epsilon(0.02));
 }
 
 TEST_CASE("an engine pre-empts when its cache runs out, unless it sets each output aside") {
-  const std::string job = "model: llama8b, input_len: 1024, output_len: 8192, length_spread: 0.5, concurrency: 200, engine: ";
+  const std::string job =
+      "model: llama8b, input_len: 1024, output_len: 8192, length_spread: 0.5, concurrency: 200, engine: ";
   CHECK(Served(job + "vllm").pinned().time.preemptions > 0.1);
   CHECK(Served(job + "trtllm").pinned().time.preemptions == 0);
 }

@@ -6,7 +6,8 @@ namespace meshplan::serve {
 namespace {
 
 TEST_CASE("plans meet their targets, come best first, and give the same figures when pinned") {
-  const Served served("model: qwen3-30b-a3b, gpus: 4, max_tpot: 15ms, max_ttft: 1s, disaggregate: [true, false]");
+  const Served served(
+      "model: qwen3-30b-a3b, gpus: 4, max_tpot: 15ms, max_ttft: 1s, disaggregate: [true, false]");
   const SearchResult result = served.searched();
   REQUIRE(result.plans.size() > 2);
   CHECK(std::ranges::is_sorted(result.plans, std::greater{}, &Deployment::per_gpu));

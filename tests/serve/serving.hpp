@@ -26,7 +26,9 @@ struct Served {
     const Replica replica = pinned_replica(job, pins, replicas);
     return Evaluator(job, replica).at(job.load, replicas);
   }
-  [[nodiscard]] SearchResult searched(int threads = 1) const { return search(job, {.pins = pins, .threads = threads}); }
+  [[nodiscard]] SearchResult searched(int threads = 1) const {
+    return search(job, {.pins = pins, .threads = threads});
+  }
 
   ServingJob job;
   Pins pins;

@@ -32,7 +32,8 @@ TEST_CASE("windows stop growing, and a recurrent state never grows") {
 
 TEST_CASE("one request decodes at about the speed at which its weights are read") {
   const Served served("model: llama8b, concurrency: 1, input_len: 128");
-  const Seconds reading = Bytes(2.0 * (8'030'261'248 - 128'256LL * 4096)) / served.job.cluster.gpu.memory_bandwidth;
+  const Seconds reading =
+      Bytes(2.0 * (8'030'261'248 - 128'256LL * 4096)) / served.job.cluster.gpu.memory_bandwidth;
   CHECK(served.pinned().tpot.mean > reading);
   CHECK(served.pinned().tpot.mean < 1.7 * reading);
 }
@@ -54,7 +55,11 @@ TEST_CASE("drafts make the tokens of a geometric series, and cached prompts are 
 TEST_CASE("every built-in model can be served") {
   for (const std::string& name : Catalog().names(DescriptorKind::kModel)) {
     CAPTURE(name);
-    const Deployment deployment = Served("cluster: gb200, pp: 8, precision: fp8, concurrency: 8, input_len: 512, output_len: 32, model: " + name).pinned();
+    const Deployment deployment =
+        Served(
+            "cluster: gb200, pp: 8, precision: fp8, concurrency: 8, input_len: 512, output_len: 32, model: " +
+            name)
+            .pinned();
     CHECK(deployment.memory.kv_tokens > 0);
     CHECK(deployment.tpot.mean > 100 * kMicrosecond);
     CHECK(deployment.tpot.mean < 1 * kSecond);

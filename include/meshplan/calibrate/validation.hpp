@@ -25,7 +25,8 @@ enum class RowKind : std::uint8_t {
   kServing
 };
 constexpr auto names_of(RowKind /*tag*/) {
-  return Names<9>{"run", "gemm", "attention", "stream", "launch", "slices", "collective", "small_collective", "serving"};
+  return Names<9>{"run",    "gemm",       "attention",        "stream", "launch",
+                  "slices", "collective", "small_collective", "serving"};
 }
 
 // One column of a row, in that column's unit.
@@ -34,8 +35,12 @@ struct Comparison {
   std::optional<double> predicted;
   std::optional<double> measured;
 
-  [[nodiscard]] bool is_time() const { return !column.ends_with("_gib") && column.find("tokens") == std::string::npos; }
-  [[nodiscard]] Seconds time_unit() const { return column.ends_with("_us") ? kMicrosecond : column.ends_with("_ms") ? kMillisecond : kSecond; }
+  [[nodiscard]] bool is_time() const {
+    return !column.ends_with("_gib") && column.find("tokens") == std::string::npos;
+  }
+  [[nodiscard]] Seconds time_unit() const {
+    return column.ends_with("_us") ? kMicrosecond : column.ends_with("_ms") ? kMillisecond : kSecond;
+  }
 
   // predicted / measured - 1, where there are both.
   [[nodiscard]] std::optional<double> error() const {

@@ -184,7 +184,7 @@ Command calibrate_command() {
       {"out", "FILE", "The profile to write; from a topology, the cluster descriptor"},
       {"from", "FILE...",
        "Measurements to read instead of measuring: plan-probe's files, tables of kernels, collectives, "
-"training or serving runs, nccl-tests logs, the output of `vllm bench serve`, folders "
+       "training or serving runs, nccl-tests logs, the output of `vllm bench serve`, folders "
        "of those, or one topology"},
       {"op",
        "WORD",

@@ -4,10 +4,10 @@
 #include <array>
 
 #include "api/invocation.hpp"
+#include "io/serving/engine_file.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/input/text.hpp"
 #include "meshplan/report/catalog_view.hpp"
-#include "io/serving/engine_file.hpp"
 #include "report/views/serving/serving_view.hpp"
 
 namespace meshplan::api {
@@ -15,7 +15,7 @@ namespace {
 
 // As they are listed, and as a name that several share is resolved.
 constexpr std::array kKinds{DescriptorKind::kModel, DescriptorKind::kCluster, DescriptorKind::kStack,
-                            DescriptorKind::kGpu, DescriptorKind::kLink, DescriptorKind::kEngine};
+                            DescriptorKind::kGpu,   DescriptorKind::kLink,    DescriptorKind::kEngine};
 
 std::vector<std::string> kind_words(std::string_view suffix) {
   std::vector<std::string> words;
@@ -68,7 +68,7 @@ DescriptorKind kind_of_file(const Catalog& catalog, const Node& reference) {
         {"bandwidth", "latency"},
         {"tiers", "gpus_per_node", "gpu"},
         {"defaults", "rules", "runtime"},
-{"scheduler", "limits"}}}};
+        {"scheduler", "limits"}}}};
   if (files().is_folder(reference.text)) return DescriptorKind::kModel;
   const auto tells = [&](const Node& document, DescriptorKind kind) {
     return std::any_of(telling_keys[kind].begin(), telling_keys[kind].end(),

@@ -170,12 +170,9 @@ Command export_command() {
           "framework's config file inside it where one is needed. The search runs on that framework's stack, "
           "and "
           "what the framework cannot run is refused with the reason. `plan diagnose` reads the script back. "
-"For vllm, sglang and trtllm it takes the flags of `plan serve`.",
-      .flags =
-          with_serving_flags(joined({{{"to",
-                    "FRAMEWORK",
-                    "The framework to launch (default: the stack's)",
-                    targets},
+          "For vllm, sglang and trtllm it takes the flags of `plan serve`.",
+      .flags = with_serving_flags(
+          joined({{{"to", "FRAMEWORK", "The framework to launch (default: the stack's)", targets},
                    {"release", "VERSION",
                     "Plan and write for this release of the framework (default: the current one)"},
                    {"nth", "N", "Take the Nth of the search's plans, fastest first, not the recommended one"},

@@ -40,7 +40,9 @@ std::vector<Flag> validate_flags() {
                            "NAME",
                            "The operation of an nccl-tests log that leaves it open",
                            {kOperations.begin(), kOperations.end()}}};
-  constexpr std::string_view kFilled[] = {"model", "cluster", "nic_gbps", "stack", "calibration", "gpus", "engine", "engine_version", "precision", "kv_precision", "tp", "ep", "attention_dp", "length_spread"};
+  constexpr std::string_view kFilled[] = {
+      "model",          "cluster",   "nic_gbps",     "stack", "calibration", "gpus",         "engine",
+      "engine_version", "precision", "kv_precision", "tp",    "ep",          "attention_dp", "length_spread"};
   for (Flag& flag : with_serving_flags(job_flags())) {
     if (std::ranges::count(kFilled, flag.key) == 0) continue;
     flag.group = "For rows that do not say";
@@ -56,9 +58,11 @@ Command validate_command() {
       .name = "validate",
       .summary = "How far are predictions from these measurements?",
       .description =
-          "Predicts every row of tables of training or serving runs, GEMMs, attention, memory-bound kernels or "
+          "Predicts every row of tables of training or serving runs, GEMMs, attention, memory-bound kernels "
+          "or "
           "collectives, "
-          "or of the output of nccl-tests or `vllm bench serve`, and reports the errors by set, how well each sweep of layouts is "
+          "or of the output of nccl-tests or `vllm bench serve`, and reports the errors by set, how well "
+          "each sweep of layouts is "
           "ranked, "
           "and how the memory verdicts fare. A row that cannot be predicted is listed with its reason; the "
           "exit "

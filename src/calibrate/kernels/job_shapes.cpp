@@ -23,8 +23,9 @@ void add_operation(const ops::Operation& operation, bool forward_only, JobShapes
 
 JobShapes within_probe(JobShapes shapes) {
   const std::size_t all = shapes.size();
-  std::erase_if(shapes.gemms,
-                [](const Gemm& gemm) { return gemm.dtype == Precision::kMxfp8 || gemm.dtype == Precision::kNvfp4; });
+  std::erase_if(shapes.gemms, [](const Gemm& gemm) {
+    return gemm.dtype == Precision::kMxfp8 || gemm.dtype == Precision::kNvfp4;
+  });
   std::erase_if(shapes.attention, [](const Attention& shape) {
     return shape.kernel != AttentionKernel::kFlash || !shape.causal || shape.window > 0 ||
            shape.q_len != shape.kv_len;

@@ -13,8 +13,9 @@ namespace {
 
 std::string call_name(const GemmCall& call) {
   const Gemm& gemm = call.shape;
-  return fmt::format("{} {} {} x {} x {}{}", name_of(gemm.dtype), name_of(gemm.form), gemm.m, gemm.n, gemm.k,
-                     gemm.groups > 1 ? fmt::format(", {} {}groups", gemm.groups, call.spread > 0 ? "uneven " : "") : "");
+  return fmt::format(
+      "{} {} {} x {} x {}{}", name_of(gemm.dtype), name_of(gemm.form), gemm.m, gemm.n, gemm.k,
+      gemm.groups > 1 ? fmt::format(", {} {}groups", gemm.groups, call.spread > 0 ? "uneven " : "") : "");
 }
 
 std::string call_name(const AttentionCall& call) {

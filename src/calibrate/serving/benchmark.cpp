@@ -30,22 +30,27 @@ constexpr auto kResults = std::to_array<Result>({
 Node row_of(const Node& printed) {
   Node row{.kind = Node::Kind::kMap, .where = printed.where};
   for (const Node& value : printed.children) {
-    const auto result = std::ranges::find_if(kResults, [&](const Result& each) { return std::ranges::count(each.names, value.key) > 0; });
-    const bool is_unset = value.kind != Node::Kind::kScalar || value.text == "not set" || lower_case(value.text).starts_with("inf");
+    const auto result = std::ranges::find_if(
+        kResults, [&](const Result& each) { return std::ranges::count(each.names, value.key) > 0; });
+    const bool is_unset = value.kind != Node::Kind::kScalar || value.text == "not set" ||
+                          lower_case(value.text).starts_with("inf");
     if (result != kResults.end() && !value.key.empty() && !is_unset)
       row.children.push_back(Node::scalar(std::string(result->column), value.text, value.where));
   }
   for (const char* needed : {"requests", "input_len", "output_len", "tpot_ms"}) {
     if (row.find(needed) != nullptr) continue;
-    throw InputError(row.where, fmt::format("this benchmark result is cut short: it has no '{}'",
-                                            std::ranges::find(kResults, needed, &Result::column)->names.front()));
+    throw InputError(row.where,
+                     fmt::format("this benchmark result is cut short: it has no '{}'",
+                                 std::ranges::find(kResults, needed, &Result::column)->names.front()));
   }
   const int requests = row.find("requests")->as_int(1, kMostRequests);
   for (Node& value : row.children) {
-    if (value.key.ends_with("_len")) value.text = fmt::format("{:.0f}", std::max(1.0, value.as_positive() / requests));
+    if (value.key.ends_with("_len"))
+      value.text = fmt::format("{:.0f}", std::max(1.0, value.as_positive() / requests));
   }
   if (row.find("rate") != nullptr && row.find("concurrency") != nullptr)
-    throw InputError(row.where, "this benchmark limits both its rate and its concurrency; run it with one of the two");
+    throw InputError(row.where,
+                     "this benchmark limits both its rate and its concurrency; run it with one of the two");
   return row;
 }
 
@@ -53,10 +58,12 @@ Node row_of(const Node& printed) {
 
 std::vector<Node> benchmark_rows(std::string_view text, const std::string& source) {
   std::vector<Node> results;
-  const bool is_json = trimmed(text).starts_with('{') && text.find("\"mean_tpot_ms\"") != std::string_view::npos;
+  const bool is_json =
+      trimmed(text).starts_with('{') && text.find("\"mean_tpot_ms\"") != std::string_view::npos;
   if (!is_json && text.find("Serving Benchmark Result") == std::string_view::npos) return {};
   const std::vector<std::string_view> lines = split(text, '\n');
-  if (is_json && !trimmed(lines.front()).ends_with('}')) return {row_of(parse_json(std::string(text), source))};
+  if (is_json && !trimmed(lines.front()).ends_with('}'))
+    return {row_of(parse_json(std::string(text), source))};
   bool is_open = false;
   for (int number = 1; const std::string_view line : lines) {
     const Location where{source, number++};
@@ -70,8 +77,8 @@ std::vector<Node> benchmark_rows(std::string_view text, const std::string& sourc
     } else if (line.find("==========") != std::string_view::npos) {
       is_open = false;
     } else if (is_open && colon != std::string_view::npos) {
-      results.back().children.push_back(
-          Node::scalar(lower_case(trimmed(line.substr(0, colon))), std::string(trimmed(line.substr(colon + 1))), where));
+      results.back().children.push_back(Node::scalar(lower_case(trimmed(line.substr(0, colon))),
+                                                     std::string(trimmed(line.substr(colon + 1))), where));
     }
   }
   for (Node& result : results) result = row_of(result);

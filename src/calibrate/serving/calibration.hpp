@@ -19,8 +19,9 @@ struct EngineCalibration {
   std::vector<std::string> warnings;
 };
 
-// `settings` fill the cells that a row leaves empty, and may name a profile to add to. Throws InputError rather
-// than give a fit that is absurd, or worse than its start.
-EngineCalibration calibrate_engine(const std::vector<Node>& rows, const Node& settings, const Catalog& catalog, int threads);
+// `settings` fill the cells that a row leaves empty, and may name a profile to add to. Throws InputError
+// rather than give a fit that is absurd, or worse than its start.
+EngineCalibration calibrate_engine(const std::vector<Node>& rows, const Node& settings,
+                                   const Catalog& catalog, int threads);
 
 }  // namespace meshplan::serve

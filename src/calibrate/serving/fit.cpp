@@ -14,19 +14,23 @@ constexpr double kFurthestMove = 3;
 constexpr int kRounds = 3;
 
 // Two releases of one engine differ by about this much on the same job. A mean TTFT also rests on how the
-// benchmark opens, which few sources state; between separate pools, on waits that no constant here stands for.
+// benchmark opens, which few sources state; between separate pools, on waits that no constant here stands
+// for.
 constexpr double kNoise = 0.12;
 constexpr double kTtftWeight = 0.4;
 
 bool is_fitted(const Comparison& figure) {
-  return figure.error() && (figure.column == "ttft_ms" || figure.column == "tpot_ms" || figure.column == "output_tokens_per_s");
+  return figure.error() &&
+         (figure.column == "ttft_ms" || figure.column == "tpot_ms" || figure.column == "output_tokens_per_s");
 }
 
 double time_ratio(const Comparison& figure) {
   return figure.is_time() ? *figure.predicted / *figure.measured : *figure.measured / *figure.predicted;
 }
 
-bool applies(const Tunable& tunable, const ServingJob& job) { return tunable.engine.empty() || tunable.engine == job.engine.name; }
+bool applies(const Tunable& tunable, const ServingJob& job) {
+  return tunable.engine.empty() || tunable.engine == job.engine.name;
+}
 
 }  // namespace
 
@@ -35,9 +39,10 @@ std::vector<Tunable> tunables_of(const Engine& engine, double spread) {
   for (const EngineConstant& constant : kEngineConstants) {
     const double prior = std::max(constant.get(engine.constants), 1e-9);
     // The host's times vary far more between machines than the kernels' do.
-    tunables.push_back({engine.name,
-                        {prior, constant.is_time() ? 2.5 * spread : spread, prior / 20, prior * 20},
-                        [&constant](ServingJob& job, double value) { constant.set(job.engine.constants, value); }});
+    tunables.push_back(
+        {engine.name,
+         {prior, constant.is_time() ? 2.5 * spread : spread, prior / 20, prior * 20},
+         [&constant](ServingJob& job, double value) { constant.set(job.engine.constants, value); }});
   }
   return tunables;
 }
@@ -61,7 +66,8 @@ LinearisedRuns::LinearisedRuns(const std::vector<ServedRun>& runs, const std::ve
     serve::apply(tunables, values_, run.job);
     const double ttft_weight = run.replica.is_disaggregated() ? 0 : kTtftWeight;
     for (const Comparison& figure : figures_now())
-      figures_[r].push_back({time_ratio(figure), figure.column == "ttft_ms" ? ttft_weight : 1, std::vector<double>(values_.size())});
+      figures_[r].push_back({time_ratio(figure), figure.column == "ttft_ms" ? ttft_weight : 1,
+                             std::vector<double>(values_.size())});
     for (std::size_t j = 0; j < tunables.size() && !figures_[r].empty(); ++j) {
       if (!applies(tunables[j], run.job)) continue;
       tunables[j].set(run.job, values_[j] * (1 + kNudge));
@@ -98,12 +104,14 @@ std::vector<double> LinearisedRuns::fit(const std::function<bool(const ServedRun
   return fit_least_squares(unknowns, residuals, kNoise);
 }
 
-std::vector<double> fit_constants(const std::vector<ServedRun>& runs, const std::vector<Tunable>& tunables, int threads) {
+std::vector<double> fit_constants(const std::vector<ServedRun>& runs, const std::vector<Tunable>& tunables,
+                                  int threads) {
   std::vector<double> values;
   values.reserve(tunables.size());
   for (const Tunable& tunable : tunables) values.push_back(tunable.range.prior);
   for (int round = 0; round < kRounds; ++round)
-    values = LinearisedRuns(runs, tunables, values, threads).fit([](const ServedRun& /*run*/) { return true; });
+    values =
+        LinearisedRuns(runs, tunables, values, threads).fit([](const ServedRun& /*run*/) { return true; });
   return values;
 }
 

@@ -1,5 +1,5 @@
-// Fits constants to served runs. A simulation is slow and its figures move in small jumps, so the fit works on a
-// stand-in that takes each time to be linear in each constant:
+// Fits constants to served runs. A simulation is slow and its figures move in small jumps, so the fit works
+// on a stand-in that takes each time to be linear in each constant:
 //
 //   time(x) = time(x0) * (1 + sum over j of  slope_j * (x_j / x0_j - 1))
 //
@@ -28,7 +28,8 @@ void apply(const std::vector<Tunable>& tunables, const std::vector<double>& valu
 class LinearisedRuns {
  public:
   // The runs and the tunables must outlive it.
-  LinearisedRuns(const std::vector<ServedRun>& runs, const std::vector<Tunable>& tunables, std::vector<double> values, int threads);
+  LinearisedRuns(const std::vector<ServedRun>& runs, const std::vector<Tunable>& tunables,
+                 std::vector<double> values, int threads);
 
   // To the runs that `counts` accepts. No constant moves by more than a factor of three.
   [[nodiscard]] std::vector<double> fit(const std::function<bool(const ServedRun&)>& counts) const;
@@ -47,6 +48,7 @@ class LinearisedRuns {
 };
 
 // From the priors, in a few rounds.
-std::vector<double> fit_constants(const std::vector<ServedRun>& runs, const std::vector<Tunable>& tunables, int threads);
+std::vector<double> fit_constants(const std::vector<ServedRun>& runs, const std::vector<Tunable>& tunables,
+                                  int threads);
 
 }  // namespace meshplan::serve

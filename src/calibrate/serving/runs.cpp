@@ -11,9 +11,9 @@
 namespace meshplan::serve {
 namespace {
 
-constexpr auto kFigures = std::to_array<const char*>({"ttft_ms", "median_ttft_ms", "tpot_ms", "output_tokens_per_s",
-                                                      "tokens_per_s_per_node", "kv_tokens", "kv_gib", "weights_gib",
-                                                      "activations_gib", "other_gib"});
+constexpr auto kFigures = std::to_array<const char*>(
+    {"ttft_ms", "median_ttft_ms", "tpot_ms", "output_tokens_per_s", "tokens_per_s_per_node", "kv_tokens",
+     "kv_gib", "weights_gib", "activations_gib", "other_gib"});
 
 void set_cell(Node& row, const std::string& key, const std::string& text) {
   if (row.find(key) == nullptr) row.children.push_back(Node::scalar(key, text, row.where));
@@ -33,14 +33,16 @@ double phase_rate(const ServedRun& run) {
   StepTimer timer(job, worker);
   const Node* given = run.phase->find("batch_per_gpu");
   const bool decodes = run.phase->find("phase")->as_one_of({"prefill", "decode"}) == 1;
-  const int usual = decodes ? std::clamp(static_cast<int>(requests_held(job, timer.memory())), 1, worker.max_batch)
-                            : worker.max_tokens;
+  const int usual =
+      decodes ? std::clamp(static_cast<int>(requests_held(job, timer.memory())), 1, worker.max_batch)
+              : worker.max_tokens;
   const int tokens = given != nullptr ? given->as_int(1, kMostStepTokens) : usual;
   Batch batch;
   if (decodes) batch = {.decoding = tokens, .context = static_cast<double>(tokens) * job.input_len};
   for (int left = decodes ? 0 : tokens; left > 0; left -= job.input_len)
     timer.add_prompt(batch, std::min(left, job.input_len), 0);
-  return static_cast<double>(tokens) * job.cluster.gpus_per_node / timer.time_of({&batch, 1}, worker.lanes()).total().value();
+  return static_cast<double>(tokens) * job.cluster.gpus_per_node /
+         timer.time_of({&batch, 1}, worker.lanes()).total().value();
 }
 
 }  // namespace
@@ -97,11 +99,15 @@ ServedRun read_run(const Node& row, DescriptorCache& descriptors) {
   const bool names_a_layout = std::ranges::any_of(layout_keys(), [&](const SettingKey& key) {
     return !key.key.starts_with("max_") && key.key != "ep" && settings.find(key.key) != nullptr;
   });
-  if (const Node* gpus = row.find("gpus"); gpus != nullptr && !names_a_layout) set_cell(settings, "tp", gpus->text);
-  ServedRun run{.label = read_label(row), .job = serve::read_job(settings, descriptors).job, .measured = measured_figures(row)};
+  if (const Node* gpus = row.find("gpus"); gpus != nullptr && !names_a_layout)
+    set_cell(settings, "tp", gpus->text);
+  ServedRun run{.label = read_label(row),
+                .job = serve::read_job(settings, descriptors).job,
+                .measured = measured_figures(row)};
   run.replica = pinned_replica(run.job, serve::read_pins(settings), run.replicas);
   // A row that does not say may have raised the engine's default, as anyone would whose model did not fit.
-  if (run.job.memory_fraction == 0 && !Evaluator(run.job, run.replica).fits()) run.job.memory_fraction = kFullestFraction;
+  if (run.job.memory_fraction == 0 && !Evaluator(run.job, run.replica).fits())
+    run.job.memory_fraction = kFullestFraction;
   if (is_phase) run.phase = row;
   return run;
 }
@@ -125,7 +131,9 @@ PredictedRun predict(const ServedRun& run) {
   const WorkerMemory& memory = evaluator.memory();
   if (!evaluator.fits()) {
     const Worker& prefill = run.replica.prefill;
-    throw InputError("it does not fit: " + why_no_fit(job, memory.fits() ? memory_of(job, prefill, ForwardPass(job, prefill)) : memory));
+    throw InputError(
+        "it does not fit: " +
+        why_no_fit(job, memory.fits() ? memory_of(job, prefill, ForwardPass(job, prefill)) : memory));
   }
   put("kv_tokens", static_cast<double>(memory.kv_tokens), true);
   put("kv_gib", memory.kv_cache / kGiB, false);
@@ -133,11 +141,15 @@ PredictedRun predict(const ServedRun& run) {
   put("activations_gib", memory.activations / kGiB, false);
   put("other_gib", (memory.runtime - job.cluster.gpu.context_memory - job.engine.graph_memory) / kGiB, false);
 
-  const auto is_of_speed = [](const Comparison& figure) { return figure.is_time() || figure.column.ends_with("_per_s"); };
-  if (!job.load.is_given() && !run.measured.empty() && std::ranges::none_of(run.measured, is_of_speed)) return result;
+  const auto is_of_speed = [](const Comparison& figure) {
+    return figure.is_time() || figure.column.ends_with("_per_s");
+  };
+  if (!job.load.is_given() && !run.measured.empty() && std::ranges::none_of(run.measured, is_of_speed))
+    return result;
   // A benchmark without a limit sends all its requests at once.
   Load load = job.load;
-  if (!load.is_given()) load.concurrency = load.requests > 0 ? load.requests : evaluator.most_clients() * run.replicas;
+  if (!load.is_given())
+    load.concurrency = load.requests > 0 ? load.requests : evaluator.most_clients() * run.replicas;
   const Deployment deployment = evaluator.at(load, run.replicas);
   put("ttft_ms", deployment.ttft.mean / kMillisecond, true);
   put("median_ttft_ms", deployment.ttft.p50 / kMillisecond, false);

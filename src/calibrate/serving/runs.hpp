@@ -15,8 +15,8 @@ namespace meshplan::serve {
 const std::vector<std::string>& run_columns();
 bool is_serving_table(const Table& table);
 
-// The row for each result of `vllm bench serve` or `sglang.bench_serving`, as printed or as saved in JSON. There
-// are none in any other text.
+// The row for each result of `vllm bench serve` or `sglang.bench_serving`, as printed or as saved in JSON.
+// There are none in any other text.
 std::vector<Node> benchmark_rows(std::string_view text, const std::string& source);
 
 // The rows of either kind of file; none if it is of another kind.

@@ -62,7 +62,8 @@ void add_time_errors(const Validation& validation, const std::vector<Miss>& miss
     by_set.add({row.kind, row.label.set}, *value.error());
     by_kind[row.kind].push_back(*value.error());
   }
-  for (const auto& [column, errors] : by_column.lists()) accuracy.serving.emplace_back(column, summarise_errors(errors));
+  for (const auto& [column, errors] : by_column.lists())
+    accuracy.serving.emplace_back(column, summarise_errors(errors));
   for (const RowKind kind : all_of<RowKind>()) {
     accuracy.time[kind] = summarise_errors(by_kind[kind]);
     for (const auto& [key, errors] : by_set.lists()) {

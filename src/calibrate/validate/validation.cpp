@@ -20,8 +20,8 @@ namespace {
 // Enough columns to find the header of any kind of table, and few enough to list in an error.
 std::vector<std::string> measurement_columns() {
   std::vector<std::string> columns{
-      "model", "gpus", "nodes", "step_time_s", "peak_allocated_gib", "peak_reserved_gib",
-      "oom",   "op",   "ranks", "bytes", "ttft_ms", "tpot_ms", "output_tokens_per_s"};
+      "model", "gpus",  "nodes",   "step_time_s", "peak_allocated_gib", "peak_reserved_gib", "oom", "op",
+      "ranks", "bytes", "ttft_ms", "tpot_ms",     "output_tokens_per_s"};
   columns.insert(columns.end(), kernel_columns().begin(), kernel_columns().end());
   return columns;
 }
@@ -102,11 +102,11 @@ class Validator {
                 [&](ValidatedRow& row) { predict_kernels(*kind, cells, metadata, row); });
       }
     } else {
-      throw InputError(
-          table.where,
-          "these are not the columns of runs (model, gpus, step_time_s or tpot_ms), collectives (op, ranks, bytes, "
-          "time_us), GEMMs (m, n, k, time_us), attention (seq_len, heads, forward_us) or stream "
-          "kernels (kernel, bytes_moved, time_us)");
+      throw InputError(table.where,
+                       "these are not the columns of runs (model, gpus, step_time_s or tpot_ms), collectives "
+                       "(op, ranks, bytes, "
+                       "time_us), GEMMs (m, n, k, time_us), attention (seq_len, heads, forward_us) or stream "
+                       "kernels (kernel, bytes_moved, time_us)");
     }
   }
 
@@ -162,7 +162,8 @@ class Validator {
   void add_served_run(const Node& cells) {
     add_row(RowKind::kServing, read_label(cells), serve::measured_figures(cells), [&](ValidatedRow& row) {
       const serve::ServedRun run = serve::read_run(with_defaults(cells, *settings_), descriptors_);
-      row.description = fmt::format("{}, {}, {}, {}", run.job.model.name, run.job.cluster.gpu.name, run.job.engine.name, serve::describe(run.replica, run.replicas));
+      row.description = fmt::format("{}, {}, {}, {}", run.job.model.name, run.job.cluster.gpu.name,
+                                    run.job.engine.name, serve::describe(run.replica, run.replicas));
       serve::PredictedRun predicted = serve::predict(run);
       row.values = std::move(predicted.figures);
       row.error_band = predicted.band.errors.tpot;

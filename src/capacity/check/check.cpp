@@ -75,7 +75,8 @@ void reading_lock(const std::string& path, bool update, const std::function<void
     read(document);
   } catch (const InputError& error) {
     check_version(document.find("version"));
-    if (!update) throw InputError(fmt::format("{}; `plan check --update` writes the lock anew", error.what()));
+    if (!update)
+      throw InputError(fmt::format("{}; `plan check --update` writes the lock anew", error.what()));
   }
 }
 
@@ -114,7 +115,8 @@ CheckResult check_plans(const std::vector<std::string>& paths, const Catalog& ca
     PlanCheck& check = result.plans[i];
     if (!check.error.empty()) return;
     noting_errors(check, [&] {
-      if (serve::is_serving_plan(loaded[i].file.settings)) return serve::check_plan(loaded[i].file, catalog, for_each_plan, check);
+      if (serve::is_serving_plan(loaded[i].file.settings))
+        return serve::check_plan(loaded[i].file, catalog, for_each_plan, check);
       check.tolerance = loaded[i].file.tolerance;
       check.baseline = load_baseline(check.path, options.update);
       const std::optional<Baseline> present = check_plan(loaded[i], for_each_plan, check);

@@ -18,8 +18,8 @@ void lift_layout(Node& document, const std::vector<SettingKey>& keys);
 double read_tolerance(const Node& value);
 std::string as_seen_from(const std::string& plan_path, const std::string& reference);
 
-// Gives the lock's document to `read`. An update passes over a damaged lock, such as one with a merge conflict, but
-// never over one in a newer format.
+// Gives the lock's document to `read`. An update passes over a damaged lock, such as one with a merge
+// conflict, but never over one in a newer format.
 void reading_lock(const std::string& path, bool update, const std::function<void(const Node&)>& read);
 
 // The keys of a map of scalars, lists of scalars and such maps, one a line.

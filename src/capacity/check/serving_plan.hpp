@@ -18,7 +18,8 @@ PlanFile read_plan(const std::string& path, Node document);
 ResolvedServing load_job(const Node& settings, DescriptorCache& descriptors);
 
 // The text of a plan at `path` that pins this deployment and its load.
-std::string plan_text(const std::string& path, const Node& settings, const ServingJob& job, const Deployment& deployment);
+std::string plan_text(const std::string& path, const Node& settings, const ServingJob& job,
+                      const Deployment& deployment);
 
 // Fills `check`, and writes the lock if the options ask for that.
 void check_plan(const PlanFile& plan, const Catalog& catalog, const CheckOptions& options, PlanCheck& check);

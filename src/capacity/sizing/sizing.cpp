@@ -79,7 +79,8 @@ class Sizer {
  public:
   Sizer(const ResolvedJob& resolved, const RunAssumptions& assumptions, const SizeOptions& options,
         const BestLayout& best_layout, PlanWithin has_plan)
-      : has_plan_(std::move(has_plan)), resolved_(&resolved),
+      : has_plan_(std::move(has_plan)),
+        resolved_(&resolved),
         assumptions_(&assumptions),
         options_(&options),
         best_layout_(&best_layout),
@@ -162,7 +163,8 @@ class Sizer {
     doubts[Doubt::kAlways] = 1;
     doubts[Doubt::kExperts] = job.model.has_experts() ? 1 : 0;
     Seconds step = sizing_.at(sizing_.fewest_for_days)->estimate.step_time;
-    for (int round = 0; round < 3; ++round) step *= *options_->goal.days / training_run(job, step, *assumptions_).days();
+    for (int round = 0; round < 3; ++round)
+      step *= *options_->goal.days / training_run(job, step, *assumptions_).days();
     return step * kRoom / (1 + band_width(job.stack.runtime, doubts));
   }
 
@@ -288,7 +290,9 @@ Sizing size_job(const ResolvedJob& resolved, const RunAssumptions& assumptions, 
     const std::optional<Recommendation> best = recommend(job, search_options);
     return best ? std::optional(best->estimate) : std::nullopt;
   };
-  const PlanWithin has_plan = [&](const Job& job, Seconds step) { return has_plan_within(job, search_options, step); };
+  const PlanWithin has_plan = [&](const Job& job, Seconds step) {
+    return has_plan_within(job, search_options, step);
+  };
   Sizing sizing = Sizer(resolved, assumptions, options, recommended, has_plan).run();
   if (sizing.curve.empty() && sizing.largest_tried > 0) {
     sizing.why_none =

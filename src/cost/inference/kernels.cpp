@@ -37,8 +37,9 @@ Seconds split_kv_time(const Gpu& gpu, const SplitKvConstants& constants, const A
   const double rows =
       std::max(constants.least_rows, static_cast<double>(shape.q_len) * shape.heads / shape.kv_heads);
   const Seconds reading = cached * heads * keys / (gpu.memory_bandwidth * constants.bandwidth);
-  const Seconds arithmetic = Flops(heads * keys * rows * (2 * (shape.qk_dim + shape.v_dim) + constants.softmax)) /
-                             (gpu.peak[Precision::kFp16] * (constants.rate * sustained_scale(gpu)));
+  const Seconds arithmetic =
+      Flops(heads * keys * rows * (2 * (shape.qk_dim + shape.v_dim) + constants.softmax)) /
+      (gpu.peak[Precision::kFp16] * (constants.rate * sustained_scale(gpu)));
   return constants.fixed + constants.head * heads + fourth_norm(reading, arithmetic);
 }
 

@@ -2,9 +2,11 @@
 //
 //   streamed GEMM   fixed + the smooth maximum of reading the weights that are touched and of the padded
 //                   arithmetic + moving the rows
-//   split-KV        fixed + a cost for each sequence + the greater of reading the cache and of the arithmetic on
+//   split-KV        fixed + a cost for each sequence + the greater of reading the cache and of the arithmetic
+//   on
 //                   padded query rows (Flash-Decoding, Dao et al. 2023)
-//   own all-reduce  the best of one shot, in which every rank reads every other's buffer, of two shots, and of
+//   own all-reduce  the best of one shot, in which every rank reads every other's buffer, of two shots, and
+//   of
 //                   NCCL
 //
 // The forms are our own. hardware/serving.yaml holds their constants, fitted to timings of single kernels.
@@ -39,8 +41,8 @@ struct StreamedConstants {
 struct SplitKvConstants {
   double bandwidth = 0.9;
   double rate = 0.65;
-  double least_rows = 32;  // of a tile of queries that share their keys
-  double softmax = 100;    // FLOPs that a score's exponential is worth
+  double least_rows = 32;              // of a tile of queries that share their keys
+  double softmax = 100;                // FLOPs that a score's exponential is worth
   Seconds head = 0.02 * kMicrosecond;  // for each KV head of each sequence
   Seconds fixed = 10 * kMicrosecond;
 };
@@ -62,7 +64,8 @@ struct StreamedGemm {
 Seconds streamed_gemm_time(const Gpu& gpu, const StreamedConstants& constants, const StreamedGemm& gemm);
 
 // A few queries for each sequence against its cache, of which one KV head holds `cached` for a token.
-Seconds split_kv_time(const Gpu& gpu, const SplitKvConstants& constants, const Attention& shape, Bytes cached);
+Seconds split_kv_time(const Gpu& gpu, const SplitKvConstants& constants, const Attention& shape,
+                      Bytes cached);
 
 // `latency` is one shot's, as a share of NCCL's start-up on that link. Only NVLink has such kernels.
 Seconds own_all_reduce_time(const Cluster& cluster, const Group& group, Bytes size, double latency);

@@ -76,7 +76,7 @@ const std::vector<std::string>& kernel_columns() {
       "gpu",      "dtype",  "form",     "m",          "n",           "k",           "time_us",
       "library",  "groups", "includes", "kernel",     "batch",       "seq_len",     "heads",
       "kv_heads", "qk_dim", "v_dim",    "forward_us", "backward_us", "bytes_moved", "launch",
-      "slices",   "pdl",    "kv_len",   "causal",     "window", "spread"};
+      "slices",   "pdl",    "kv_len",   "causal",     "window",      "spread"};
   return kColumns;
 }
 

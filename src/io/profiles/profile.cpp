@@ -109,7 +109,7 @@ Profile parse_profile(const Node& document, const std::string& path) {
                   .stack = section("stack"),
                   .measured = section("measured"),
                   .errors = section("errors"),
- .engine = section("engine")};
+                  .engine = section("engine")};
   fields.finish();
   return profile;
 }

@@ -14,7 +14,8 @@ namespace {
 std::array<long, 3> release_number(const Node& version) {
   std::string_view text = trimmed(version.as_text());
   if (text.starts_with('v') || text.starts_with('V')) text.remove_prefix(1);
-  if (text.empty() || text.front() < '0' || text.front() > '9') version.fail("must be a version, such as 0.11.0");
+  if (text.empty() || text.front() < '0' || text.front() > '9')
+    version.fail("must be a version, such as 0.11.0");
   std::array<long, 3> number{};
   const std::vector<std::string_view> parts = split(text, '.');
   for (std::size_t i = 0; i < std::min(number.size(), parts.size()); ++i)
@@ -39,12 +40,15 @@ void read_defaults(const Node& list, const Gpu& gpu, const Node* version, Engine
     Engine changed = engine;
     bool applies = true;
     if (const Node* memory = fields.optional("from_memory")) applies = gpu.memory >= memory->as_bytes();
-    if (const Node* name = fields.optional("architecture")) applies = applies && name->as_text() == gpu.architecture;
+    if (const Node* name = fields.optional("architecture"))
+      applies = applies && name->as_text() == gpu.architecture;
     if (const Node* before = fields.optional("before"))
       applies = applies && version != nullptr && release_number(*version) < release_number(*before);
     if (const Node* value = fields.optional("max_batch")) changed.max_batch = value->as_int(1, kMostBatch);
-    if (const Node* value = fields.optional("max_tokens")) changed.max_tokens = value->as_int(kLeastStepTokens, kMostStepTokens);
-    if (const Node* value = fields.optional("memory_fraction")) changed.memory_fraction = value->as_fraction();
+    if (const Node* value = fields.optional("max_tokens"))
+      changed.max_tokens = value->as_int(kLeastStepTokens, kMostStepTokens);
+    if (const Node* value = fields.optional("memory_fraction"))
+      changed.memory_fraction = value->as_fraction();
     if (const Node* value = fields.optional("least_reserve")) changed.least_reserve = value->as_bytes();
     if (const Node* value = fields.optional("budgets_graphs")) changed.budgets_graphs = value->as_bool();
     fields.finish();
@@ -82,7 +86,8 @@ Errors read_errors(const Node& map) {
 void read_validated(const Node& map, Engine& engine) {
   Fields fields(map);
   engine.errors = read_errors(fields.required("errors"));
-  if (const Node* errors = fields.optional("disaggregated_errors")) engine.disaggregated_errors = read_errors(*errors);
+  if (const Node* errors = fields.optional("disaggregated_errors"))
+    engine.disaggregated_errors = read_errors(*errors);
   for (const Node& trait : fields.required("traits").as_list()) engine.measured.push_back(trait.as_text());
   fields.finish();
 }
@@ -93,16 +98,17 @@ cost::InferenceKernels read_inference_kernels(const Node& architectures, const G
   Fields fields(own != nullptr ? *own : architectures.children.front());
   cost::InferenceKernels kernels;
   Fields attention(fields.required("split_kv"));
-  kernels.split_kv = {attention.required("bandwidth").as_positive(),  attention.required("rate").as_positive(),
-                      attention.required("least_rows").as_positive(), attention.required("softmax").as_positive(),
-                      attention.required("head").as_seconds(),        attention.required("fixed").as_seconds()};
+  kernels.split_kv = {
+      attention.required("bandwidth").as_positive(),  attention.required("rate").as_positive(),
+      attention.required("least_rows").as_positive(), attention.required("softmax").as_positive(),
+      attention.required("head").as_seconds(),        attention.required("fixed").as_seconds()};
   for (const cost::WeightKernel kernel : all_of<cost::WeightKernel>()) {
     const Node* map = fields.optional(name_of(kernel));
     if (map == nullptr) continue;
     Fields gemm(*map);
     kernels.streamed[kernel] = {gemm.required("bandwidth").as_positive(), gemm.required("rate").as_positive(),
-                                gemm.required("padding").as_positive(), gemm.required("traffic").as_positive(),
-                                gemm.required("fixed").as_seconds()};
+                                gemm.required("padding").as_positive(),
+                                gemm.required("traffic").as_positive(), gemm.required("fixed").as_seconds()};
   }
   return kernels;
 }

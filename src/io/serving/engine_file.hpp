@@ -9,7 +9,8 @@
 namespace meshplan::serve {
 
 // With the defaults that `version` has on that GPU. An empty version is the current one.
-Engine load_engine(const Catalog& catalog, const Node& reference, const Gpu& gpu, const Node* version = nullptr);
+Engine load_engine(const Catalog& catalog, const Node& reference, const Gpu& gpu,
+                   const Node* version = nullptr);
 
 // Overrides the constants that `map` names.
 void update_constants(EngineConstants& constants, const Node& map);

@@ -40,10 +40,12 @@ double read_percentile(Node value) {
 // "200", "200/s" or "200 req/s".
 double read_rate(Node value) {
   for (const std::string_view unit : {"req/s", "/s"}) {
-    if (value.as_text().ends_with(unit)) value.text = trimmed(value.text.substr(0, value.text.size() - unit.size()));
+    if (value.as_text().ends_with(unit))
+      value.text = trimmed(value.text.substr(0, value.text.size() - unit.size()));
   }
   const double rate = value.as_number();
-  if (rate < kLeastRate || rate > kMostRate) value.fail("must be from 0.0001 to 10,000,000 requests a second");
+  if (rate < kLeastRate || rate > kMostRate)
+    value.fail("must be from 0.0001 to 10,000,000 requests a second");
   return rate;
 }
 
@@ -88,7 +90,8 @@ class ServingReader {
     ServingJob& job = resolved_.job;
     const Node* model = settings_->find("model");
     if (model == nullptr)
-      throw InputError(settings_->where, "no model is given: set model (--model llama70b); 'plan list' names them");
+      throw InputError(settings_->where,
+                       "no model is given: set model (--model llama70b); 'plan list' names them");
     job.model = descriptors.model(*model);
     if (!job.model.caveat.empty()) resolved_.notes.push_back(job.model.caveat);
     job.cluster = descriptors.cluster(given_or("cluster", "dgx-h100"));
@@ -96,7 +99,8 @@ class ServingReader {
       job.nic_gbps = read_nic_gbps(*rate);
       set_nic_rate(job.cluster, job.nic_gbps * kGbps);
     }
-    job.engine = load_engine(descriptors.catalog(), given_or("engine", "vllm"), job.cluster.gpu, settings_->find("engine_version"));
+    job.engine = load_engine(descriptors.catalog(), given_or("engine", "vllm"), job.cluster.gpu,
+                             settings_->find("engine_version"));
     job.common = common_constants(job.cluster.gpu);
   }
 
@@ -107,7 +111,8 @@ class ServingReader {
     if (nodes == nullptr) return;
     const int in_nodes = nodes->as_int(1, kMaxGpus / job.cluster.gpus_per_node) * job.cluster.gpus_per_node;
     if (job.gpus > 0 && job.gpus != in_nodes)
-      nodes->fail(fmt::format("{} nodes of {} hold {} GPUs, but gpus is {}", nodes->text, job.cluster.name, in_nodes, job.gpus));
+      nodes->fail(fmt::format("{} nodes of {} hold {} GPUs, but gpus is {}", nodes->text, job.cluster.name,
+                              in_nodes, job.gpus));
     job.gpus = in_nodes;
   }
 
@@ -116,12 +121,16 @@ class ServingReader {
     ServingJob& job = resolved_.job;
     const Gpu& gpu = job.cluster.gpu;
     const bool has_bf16 = gpu.supports(Precision::kBf16);
-    const Node precision = given_or("precision", released_format(job.model).value_or(has_bf16 ? "bf16" : "fp16"));
+    const Node precision =
+        given_or("precision", released_format(job.model).value_or(has_bf16 ? "bf16" : "fp16"));
     job.precision = precision.as<Checkpoint>();
-    if (job.precision == Checkpoint::kBf16 && !has_bf16) precision.fail(gpu.name + " cannot run bf16; it has fp16");
-    if (job.precision != Checkpoint::kInt4 && stored_as(job.precision, gpu, false).kernel == cost::WeightKernel::kWidening) {
-      resolved_.notes.push_back(fmt::format("{} cannot multiply in {}, so the weights are widened to 16 bits as they are read.",
-                                            gpu.name, name_of(job.precision)));
+    if (job.precision == Checkpoint::kBf16 && !has_bf16)
+      precision.fail(gpu.name + " cannot run bf16; it has fp16");
+    if (job.precision != Checkpoint::kInt4 &&
+        stored_as(job.precision, gpu, false).kernel == cost::WeightKernel::kWidening) {
+      resolved_.notes.push_back(
+          fmt::format("{} cannot multiply in {}, so the weights are widened to 16 bits as they are read.",
+                      gpu.name, name_of(job.precision)));
     }
     const bool is_fp16 = job.precision == Checkpoint::kFp16 || !has_bf16;
     const bool asks_for_fp8 = job.precision == Checkpoint::kNvfp4 && gpu.supports(Precision::kFp8);
@@ -150,22 +159,26 @@ class ServingReader {
     }
     if (job.model.max_positions > 0 && job.max_len > job.model.max_positions) {
       resolved_.notes.push_back(fmt::format("Requests of {} tokens are longer than the model's {} positions.",
-                                            format_integer(job.max_len), format_integer(job.model.max_positions)));
+                                            format_integer(job.max_len),
+                                            format_integer(job.model.max_positions)));
     }
     if (const Node* value = given("draft_tokens")) job.draft_tokens = value->as_int(0, kMostDraftTokens);
     job.acceptance = job.common.acceptance;
     if (const Node* value = given("acceptance")) {
       job.acceptance = value->as_fraction();
-      if (settings_->find("draft_tokens") == nullptr) value->fail("is that of draft tokens, so it needs draft_tokens too");
+      if (settings_->find("draft_tokens") == nullptr)
+        value->fail("is that of draft tokens, so it needs draft_tokens too");
     }
   }
 
   void read_load() {
     ServingJob& job = resolved_.job;
-    if (const Node* value = settings_->find("concurrency")) job.load.concurrency = value->as_int(1, kMostClients);
+    if (const Node* value = settings_->find("concurrency"))
+      job.load.concurrency = value->as_int(1, kMostClients);
     if (const Node* value = settings_->find("rate")) {
       job.load.rate = read_rate(*value);
-      if (job.load.concurrency > 0) value->fail("contradicts concurrency: a load is either arrivals or clients");
+      if (job.load.concurrency > 0)
+        value->fail("contradicts concurrency: a load is either arrivals or clients");
     }
     if (const Node* value = settings_->find("requests")) job.load.requests = value->as_int(1, kMostRequests);
     if (job.load.requests > 0) job.load.concurrency = std::min(job.load.concurrency, job.load.requests);
@@ -189,8 +202,9 @@ class ServingReader {
         job.engine.constants = constants;
         resolved_.calibrated = true;
       } else {
-        resolved_.notes.push_back(fmt::format("The profile's engine constants are for {}, so {} keeps its own.",
-                                              in_quotes(name), job.engine.name));
+        resolved_.notes.push_back(
+            fmt::format("The profile's engine constants are for {}, so {} keeps its own.", in_quotes(name),
+                        job.engine.name));
       }
     } else if (!resolved_.calibrated) {
       resolved_.notes.emplace_back("The profile holds nothing that applies to serving.");
@@ -218,7 +232,8 @@ PoolPins read_pool(const Node& settings, const std::string& prefix) {
   return {.tp = read_counts(settings, prefix + "tp", 1, kMostWorkerGpus),
           .ep = read_counts(settings, prefix + "ep", 1, kMostWorkerGpus),
           .attention_dp = read_counts(settings, prefix + "attention_dp", 1, kMostWorkerGpus),
-          .workers = prefix.empty() ? std::vector<int>{} : read_counts(settings, prefix + "workers", 1, kMostWorkers)};
+          .workers = prefix.empty() ? std::vector<int>{}
+                                    : read_counts(settings, prefix + "workers", 1, kMostWorkers)};
 }
 
 template <class Value>
@@ -244,7 +259,8 @@ Pins read_pins(const Node& settings) {
   if (list == nullptr) return pins;
   const bool pins_a_pool = pins.offers(true);
   for (const Node& item : list->as_list()) pins.disaggregate.push_back(item.as_bool());
-  if (pins_a_pool && !pins.offers(true)) list->fail("is off, but the layout of a prefill or decode pool is given");
+  if (pins_a_pool && !pins.offers(true))
+    list->fail("is off, but the layout of a prefill or decode pool is given");
   return pins;
 }
 

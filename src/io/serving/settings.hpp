@@ -21,10 +21,13 @@ struct ResolvedServing {
   std::vector<std::string> notes;
   bool calibrated = false;
 
-  [[nodiscard]] bool is_defaulted(std::string_view key) const { return std::ranges::count(defaulted, key) > 0; }
+  [[nodiscard]] bool is_defaulted(std::string_view key) const {
+    return std::ranges::count(defaulted, key) > 0;
+  }
 };
 
-// With the profile that `calibration` names applied. `price` is for the caller, which may have several clusters.
+// With the profile that `calibration` names applied. `price` is for the caller, which may have several
+// clusters.
 ResolvedServing read_job(const Node& settings, DescriptorCache& descriptors);
 
 Pins read_pins(const Node& settings);

@@ -204,7 +204,8 @@ void note_idle_variables(const LaunchInput& input, const ShellScript& script, Re
 LaunchSource find_in_script(const LaunchInput& input, const Allocation& told) {
   const bool is_long = input.log && input.log_path.empty();
   if (input.text.size() > kMaxJsonBytes || (is_long && input.log->reports.empty()))
-    throw InputError({input.path}, "is past the limit of 8.0 MiB for a script, and holds no dump of Megatron's arguments");
+    throw InputError({input.path},
+                     "is past the limit of 8.0 MiB for a script, and holds no dump of Megatron's arguments");
   if (is_long || !read_training_log(input.text, input.path).reports.empty()) {
     throw InputError(
         {input.path},

@@ -1,5 +1,5 @@
-// The script that starts one worker of a deployment. Its flags were read in vLLM 0.36 (engine/arg_utils.py), SGLang
-// 1.0.1 (srt/arg_groups) and the documentation of trtllm-serve.
+// The script that starts one worker of a deployment. Its flags were read in vLLM 0.36 (engine/arg_utils.py),
+// SGLang 1.0.1 (srt/arg_groups) and the documentation of trtllm-serve.
 #pragma once
 
 #include <array>

@@ -16,7 +16,8 @@ bool may_be_a_setting(std::string_view word) {
   const std::string_view value = word.substr(assignment_length(word));
   if (value.size() == word.size()) return word.starts_with("--");
   const auto holds = [&](std::string_view part) { return value.find(part) != std::string_view::npos; };
-  return holds("--") || holds("$((") || holds("OPTARG") || (!holds("/") && !holds("$(hostname") && value != "\"\"");
+  return holds("--") || holds("$((") || holds("OPTARG") ||
+         (!holds("/") && !holds("$(hostname") && value != "\"\"");
 }
 
 bool sets_up_software(std::string_view path) {

@@ -167,7 +167,8 @@ void read_trainer_settings(Arguments& arguments, int gpus, Reading& reading) {
   if (dtype.empty() && reading.said.find("tuning") == nullptr && reading.implied.find("tuning") == nullptr) {
     Remark& doubt = reading.remarks.unresolved.emplace_back();
     doubt.subject = "the weights' format";
-    doubt.text = "is set where the code loads the model; fp32 is estimated, and --weights bf16 halves the state";
+    doubt.text =
+        "is set where the code loads the model; fp32 is estimated, and --weights bf16 halves the state";
   }
   reading.set("dp_overlap", true);
   for (const char* key : {"tp", "pp", "vpp", "cp", "ep", "etp"}) reading.set(key, 1);

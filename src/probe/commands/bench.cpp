@@ -46,7 +46,8 @@ std::vector<BenchSet> sets_named(const std::string& name) {
   return sets;
 }
 
-// Five is coprime with the passes, the maps and the numbers of tokens, so every fifth shape still sees them all.
+// Five is coprime with the passes, the maps and the numbers of tokens, so every fifth shape still sees them
+// all.
 void thin_out(std::vector<GemmShape>& shapes) {
   constexpr std::size_t kStride = 5;
   if (shapes.size() <= 4 * kStride) return;
@@ -140,7 +141,8 @@ std::string run_set(Device& device, const Cublas& cublas, const BenchSet& set, c
       ratios.push_back(library_seconds / seconds.back());
       const double bandwidth = (input_size(shape) + output_size(shape)) / seconds.back();
       print_row({describe(shape), race.rest > 0 ? "burst" : "sustained", rate(library_seconds),
-                 rate(seconds.back()), fixed(ratios.back(), 3), fixed(seconds.back() * 1e6, 1), fixed(100 * bandwidth / device.card().memory_bandwidth(), 0) + "%", ours.name()});
+                 rate(seconds.back()), fixed(ratios.back(), 3), fixed(seconds.back() * 1e6, 1),
+                 fixed(100 * bandwidth / device.card().memory_bandwidth(), 0) + "%", ours.name()});
       if (race.rest > 0) warm_up(data, library);
     }
   }
@@ -165,7 +167,8 @@ ProbeExit run_bench(const ProbeOptions& options) {
 
   const Sensors::Reading limit = sensors.power_limit_w();
   print_line(concat(card.name(), limit ? concat(" at ", *limit, " W") : "", ", driver ", sensors.driver(),
-                    ", cuBLASLt ", Cublas::version(), ". Rates in TFLOP/s; HBM is our share of the rated bandwidth."));
+                    ", cuBLASLt ", Cublas::version(),
+                    ". Rates in TFLOP/s; HBM is our share of the rated bandwidth."));
   std::string summary;
   for (const BenchSet& set : sets) summary += "\n" + run_set(device, cublas, set, options);
   print_line(summary);

@@ -69,7 +69,8 @@ class Trial {
   }
 
   GemmPointers inputs(std::uint64_t seed) {
-    GemmPointers pointers = random_inputs(device_, shape_, seed, [&](std::int64_t bytes) { return take(bytes); });
+    GemmPointers pointers =
+        random_inputs(device_, shape_, seed, [&](std::int64_t bytes) { return take(bytes); });
     pointers.c = static_cast<std::uint16_t*>(guarded_c_) + kGuard;
     return pointers;
   }
@@ -121,8 +122,8 @@ ProbeExit run_verify(const ProbeOptions& options) {
       ++failures;
       print_line(concat("FAILED ", describe(shape), " with ", gemm.name(), ": ", fault));
     }
-    print_line(concat(std::left, std::setw(48), describe(shape), gemms.size(), " variants, relative error at most ",
-                      fixed(trial.worst_error(), 5)));
+    print_line(concat(std::left, std::setw(48), describe(shape), gemms.size(),
+                      " variants, relative error at most ", fixed(trial.worst_error(), 5)));
   }
   print_line(concat(checks - failures, " of ", checks, " checks passed on ", card.name()));
   return failures == 0 ? ProbeExit::kDone : ProbeExit::kFailed;

@@ -33,8 +33,10 @@ void set_attribute(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_
 
 void use_block_scales([[maybe_unused]] cublasLtMatmulDesc_t operation) {
 #if CUDART_VERSION >= 12090
-  set_attribute<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F);
-  set_attribute<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F);
+  set_attribute<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_A_SCALE_MODE,
+                              CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F);
+  set_attribute<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_B_SCALE_MODE,
+                              CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F);
 #else
   throw Unsupported("cuBLASLt has block scales from CUDA 12.9 on");
 #endif
@@ -86,8 +88,8 @@ CublasCall::CublasCall(const Cublas& cublas, const GemmShape& shape, const GemmP
                                                     &kWorkspaceBytes, sizeof(kWorkspaceBytes)));
   int found = 0;
   const cublasStatus_t status =
-      cublasLtMatmulAlgoGetHeuristic(handle_, operation, b_.get(), a_.get(), c_.get(), c_.get(),
-                                     &preference, choices, algorithms_.data(), &found);
+      cublasLtMatmulAlgoGetHeuristic(handle_, operation, b_.get(), a_.get(), c_.get(), c_.get(), &preference,
+                                     choices, algorithms_.data(), &found);
   if (status != CUBLAS_STATUS_SUCCESS || found == 0)
     throw Unsupported("cuBLASLt has no algorithm for it on this GPU");
   algorithms_.resize(found);
@@ -98,13 +100,15 @@ void CublasCall::point_at_scales(const GemmPointers& pointers) const {
   set_attribute(operation_.get(), CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, pointers.scale_a);
 }
 
-void CublasCall::launch(const GemmPointers& pointers, std::size_t choice, cudaStream_t stream, void* workspace) const {
+void CublasCall::launch(const GemmPointers& pointers, std::size_t choice, cudaStream_t stream,
+                        void* workspace) const {
   const float alpha = 1;
   const float beta = 0;
   if (pointers.scale_a != nullptr) point_at_scales(pointers);
-  check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, pointers.b, b_.get(), pointers.a, a_.get(), &beta,
-                              pointers.c, c_.get(), pointers.c, c_.get(), &algorithms_[std::min(choice, choices() - 1)].algo,
-                              workspace, kWorkspaceBytes, stream));
+  check_cublas(cublasLtMatmul(handle_, operation_.get(), &alpha, pointers.b, b_.get(), pointers.a, a_.get(),
+                              &beta, pointers.c, c_.get(), pointers.c, c_.get(),
+                              &algorithms_[std::min(choice, choices() - 1)].algo, workspace, kWorkspaceBytes,
+                              stream));
 }
 
 CublasCall::Layout CublasCall::layout(MatrixShape matrix, Dtype dtype, std::int64_t groups) {
@@ -123,7 +127,8 @@ CublasCall::Layout CublasCall::layout(MatrixShape matrix, Dtype dtype, std::int6
   return owned;
 }
 
-CublasGemm::CublasGemm(const Cublas& cublas, const GemmShape& shape, const GemmPointers& pointers, int choices)
+CublasGemm::CublasGemm(const Cublas& cublas, const GemmShape& shape, const GemmPointers& pointers,
+                       int choices)
     : cublas_(cublas), shape_(shape) {
   if (is_one_call(shape)) {
     calls_.try_emplace(0, cublas, shape, pointers, choices);

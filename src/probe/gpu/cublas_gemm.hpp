@@ -53,7 +53,8 @@ class CublasCall {
   std::vector<cublasLtMatmulHeuristicResult_t> algorithms_;
 };
 
-// Any shape. Uneven groups and block-scaled ones cannot be batched, and get a call each, spread over the lanes.
+// Any shape. Uneven groups and block-scaled ones cannot be batched, and get a call each, spread over the
+// lanes.
 class CublasGemm {
  public:
   CublasGemm(const Cublas& cublas, const GemmShape& shape, const GemmPointers& pointers, int choices = 1);

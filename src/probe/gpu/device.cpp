@@ -103,7 +103,8 @@ Device::Device(const Card& card) : card_(card) {
 }
 
 void Device::clear_l2() const {
-  check(cudaMemsetAsync(filler_.get(), 0, kFillerInL2s * card_.properties.l2CacheSize, stream()), "clearing L2");
+  check(cudaMemsetAsync(filler_.get(), 0, kFillerInL2s * card_.properties.l2CacheSize, stream()),
+        "clearing L2");
 }
 
 void Device::synchronize() const {

@@ -10,12 +10,17 @@ GemmData::GemmData(Device& device, const GemmShape& shape) : device_(device), sh
   // Where the time is all memory's, even a few weights left in L2 would show.
   const int copies = copies_past_l2(device.card(), input_size(shape), is_decode(shape) ? 20 : 3);
   // Block scales take 4 bytes for 128, or up to four times that with their padding.
-  const double scales = shape.dtype == Dtype::kFp8Block ? input_size(shape) / 8 + 32.0 * static_cast<double>(shape.groups * (shape.m + shape.n)) : 0;
-  device.reserve_scratch(static_cast<double>(lead_bytes(shape)) + copies * (input_size(shape) + scales) + output_size(shape));
+  const double scales =
+      shape.dtype == Dtype::kFp8Block
+          ? input_size(shape) / 8 + 32.0 * static_cast<double>(shape.groups * (shape.m + shape.n))
+          : 0;
+  device.reserve_scratch(static_cast<double>(lead_bytes(shape)) + copies * (input_size(shape) + scales) +
+                         output_size(shape));
   device.take_scratch(lead_bytes(shape));
   void* c = device.take_scratch(static_cast<std::int64_t>(output_size(shape)));
   for (int copy = 0; copy < copies; ++copy) {
-    copies_.push_back(random_inputs(device, shape, copy, [&](std::int64_t bytes) { return device.take_scratch(bytes); }));
+    copies_.push_back(
+        random_inputs(device, shape, copy, [&](std::int64_t bytes) { return device.take_scratch(bytes); }));
     copies_.back().c = c;
     // A decode step's few tokens have just been written, and are in L2. Only its weights come from memory.
     if (is_decode(shape)) copies_.back().a = copies_.front().a;
@@ -23,7 +28,8 @@ GemmData::GemmData(Device& device, const GemmShape& shape) : device_(device), sh
 }
 
 Replay GemmData::replay(const std::function<void(const GemmPointers&)>& gemm) const {
-  return {device_, static_cast<int>(copies_.size()), [&](int copy) { gemm(copies_[copy]); }, is_decode(shape_)};
+  return {device_, static_cast<int>(copies_.size()), [&](int copy) { gemm(copies_[copy]); },
+          is_decode(shape_)};
 }
 
 int copies_past_l2(const Card& card, double bytes, double times) {
@@ -44,7 +50,8 @@ GemmPointers random_inputs(const Device& device, const GemmShape& shape, std::ui
     fill_scales(memory, count, ++seed, device.stream());
     return memory;
   };
-  GemmPointers pointers{matrix(stored_a(shape), shape.dtype), matrix(stored_b(shape), dtype_of_b(shape.dtype))};
+  GemmPointers pointers{matrix(stored_a(shape), shape.dtype),
+                        matrix(stored_b(shape), dtype_of_b(shape.dtype))};
   if (shape.dtype == Dtype::kFp8Block) {
     const Group last = groups_of(shape).back();
     pointers.scale_a = scales(last.scales + scales_of_a(shape_of(shape, last)).size());
@@ -69,7 +76,8 @@ GemmPointers pointers_of(const GemmShape& shape, const GemmPointers& all, const 
   GemmPointers one = all;
   one.a = static_cast<const char*>(all.a) + group.first * stored_a(shape).columns * bytes;
   one.b = static_cast<const char*>(all.b) + (tn ? group.first : index * shape.k) * shape.n * bytes;
-  one.c = static_cast<char*>(all.c) + (tn ? index * shape.m : group.first) * shape.n * output_bytes(shape.dtype);
+  one.c =
+      static_cast<char*>(all.c) + (tn ? index * shape.m : group.first) * shape.n * output_bytes(shape.dtype);
   if (shape.dtype == Dtype::kFp8Block) {
     one.scale_a += group.scales;
     one.scale_b += index * scales_of_b(shape).size();

@@ -31,24 +31,28 @@ CUtensorMap tensor_map(const void* data, const SlabView& view, int element_bytes
   const auto wide = [](std::int64_t value) { return static_cast<cuuint64_t>(value); };
   const std::array sizes{wide(view.columns), wide(view.rows), wide(view.slabs)};
   // A pitch has 40 bits, which a lone slab need not fit in.
-  const std::array pitches{wide(view.columns * element_bytes), wide((view.slabs > 1 ? view.slab_pitch : view.columns) * element_bytes)};
-  const std::array<cuuint32_t, 3> box{static_cast<cuuint32_t>(kLineBytes / element_bytes), static_cast<cuuint32_t>(box_rows), 1};
+  const std::array pitches{wide(view.columns * element_bytes),
+                           wide((view.slabs > 1 ? view.slab_pitch : view.columns) * element_bytes)};
+  const std::array<cuuint32_t, 3> box{static_cast<cuuint32_t>(kLineBytes / element_bytes),
+                                      static_cast<cuuint32_t>(box_rows), 1};
   const std::array<cuuint32_t, 3> steps{1, 1, 1};
   CUtensorMap map{};
-  const CUresult status = kEncode(
-      &map, element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 3,
-      origin_of(data, view, element_bytes), sizes.data(), pitches.data(), box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-      CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult status =
+      kEncode(&map, element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 3,
+              origin_of(data, view, element_bytes), sizes.data(), pitches.data(), box.data(), steps.data(),
+              CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw ProbeError(ProbeExit::kFailed, concat("TMA refused a matrix: error ", status));
-  // The driver lets TMA touch addresses around a box if the dimensions' product is large, which may fault where slabs
-  // overlap and so cover less. CUTLASS (cute/atom/copy_traits_sm90_tma.hpp) clears the same bit.
+  // The driver lets TMA touch addresses around a box if the dimensions' product is large, which may fault
+  // where slabs overlap and so cover less. CUTLASS (cute/atom/copy_traits_sm90_tma.hpp) clears the same bit.
   if (view.slabs > 1 && view.slab_pitch < view.rows * view.columns) map.opaque[1] &= ~(cuuint64_t{1} << 21U);
   return map;
 }
 
 const GemmShape& accepted(const GemmShape& shape) {
-  if (const auto why = kernel_refusal(shape)) throw ProbeError(ProbeExit::kBadInput, describe(shape) + ": " + *why);
+  if (const auto why = kernel_refusal(shape))
+    throw ProbeError(ProbeExit::kBadInput, describe(shape) + ": " + *why);
   return shape;
 }
 
@@ -62,10 +66,17 @@ SharedLayout shared_layout(const Card& card, const GemmVariant& variant, int row
   const auto row_bytes = static_cast<std::uint32_t>(divide_up(rows, kStrip) * kStrip * kLineBytes);
   const std::uint32_t stage_bytes = row_bytes + columns_of(variant.tiling) * kLineBytes;
   std::uint32_t stages = (room - kernel.buffer_bytes) / (stage_bytes + kernel.scale_bytes + kBarrierBytes);
-  if (variant.tiling.lines_ahead > 0) stages = std::min<std::uint32_t>(stages, divide_up(variant.tiling.lines_ahead, rows));
+  if (variant.tiling.lines_ahead > 0)
+    stages = std::min<std::uint32_t>(stages, divide_up(variant.tiling.lines_ahead, rows));
   const std::uint32_t scales_at = stages * stage_bytes + kernel.buffer_bytes;
   const std::uint32_t barriers_at = scales_at + stages * kernel.scale_bytes;
-  return {stages, stage_bytes, row_bytes, stages * stage_bytes, scales_at, barriers_at, barriers_at + stages * kBarrierBytes};
+  return {stages,
+          stage_bytes,
+          row_bytes,
+          stages * stage_bytes,
+          scales_at,
+          barriers_at,
+          barriers_at + stages * kBarrierBytes};
 }
 
 DeviceMemory zeros(const Device& device, std::int64_t bytes) {
@@ -81,14 +92,21 @@ std::vector<GemmVariant> gemm_variants(Dtype dtype, Form form) {
   std::vector<GemmVariant> variants;
   for (const GemmKernel& kernel : gemm_kernels()) {
     if (kernel.dtype != dtype || kernel.form != form) continue;
-    const Tiling widest{.rows = kernel.tile_rows, .strips = kernel.max_strips, .parts = kernel.splits ? kMostParts : 1, .tokens = kernel.tokens};
+    const Tiling widest{.rows = kernel.tile_rows,
+                        .strips = kernel.max_strips,
+                        .parts = kernel.splits ? kMostParts : 1,
+                        .tokens = kernel.tokens};
     for (const Tiling& tiling : tilings_within(widest)) variants.push_back({&kernel, tiling});
   }
   return variants;
 }
 
-HopperGemm::HopperGemm(const Device& device, const GemmShape& shape, const GemmVariant& variant, int max_clusters)
-    : stream_(device.stream()), shape_(accepted(shape)), views_(shape), variant_(variant),
+HopperGemm::HopperGemm(const Device& device, const GemmShape& shape, const GemmVariant& variant,
+                       int max_clusters)
+    : stream_(device.stream()),
+      shape_(accepted(shape)),
+      views_(shape),
+      variant_(variant),
       shared_(shared_layout(device.card(), variant, variant.tiling.rows)) {
   const Tiling& tiling = variant.tiling;
   // Blocks that share a tile wait for one another, so all must be resident at once.
@@ -98,7 +116,8 @@ HopperGemm::HopperGemm(const Device& device, const GemmShape& shape, const GemmV
   if (resident == 0) throw Unsupported("no cluster of blocks fits on this GPU");
   sequence_ = schedule(shape, tiling, std::min(max_clusters, resident));
   shared_ = shared_layout(device.card(), variant, sequence_.rows);
-  std::vector<Tile> table = deal_tiles(sequence_.tiles, gpc_of_each_cluster(device, sequence_.clusters, blocks));
+  std::vector<Tile> table =
+      deal_tiles(sequence_.tiles, gpc_of_each_cluster(device, sequence_.clusters, blocks));
   if (tiling.tokens == 0 && shape.groups == 1 && pace_waves(table, sequence_.clusters)) {
     tiles_done_ = zeros(device, sizeof(unsigned));
   }
@@ -109,7 +128,8 @@ HopperGemm::HopperGemm(const Device& device, const GemmShape& shape, const GemmV
 
   const std::size_t bytes = table.size() * sizeof(Tile);
   table_ = allocate(static_cast<std::int64_t>(bytes));
-  check(cudaMemcpyAsync(table_.get(), table.data(), bytes, cudaMemcpyHostToDevice, stream_), "copying the tile order");
+  check(cudaMemcpyAsync(table_.get(), table.data(), bytes, cudaMemcpyHostToDevice, stream_),
+        "copying the tile order");
   device.synchronize();
 }
 
@@ -118,12 +138,14 @@ std::string HopperGemm::name() const {
   const int parts = sequence_.tiles.back().parts;
   const std::string cluster = concat(tiling.cluster_rows, 'x', tiling.cluster_columns);
   return concat(sequence_.rows, 'x', columns_of(tiling), ' ', tiling.tokens > 0 ? "swapped" : cluster,
-                tiling.narrow ? " narrowed" : "", parts > 1 ? concat(" k/", parts) : "", tiling.tokens > 0 ? concat(", ", shared_.stages, " stages") : "");
+                tiling.narrow ? " narrowed" : "", parts > 1 ? concat(" k/", parts) : "",
+                tiling.tokens > 0 ? concat(", ", shared_.stages, " stages") : "");
 }
 
 bool HopperGemm::same_as(const HopperGemm& other) const {
   return variant_.kernel == other.variant_.kernel && shared_.stages == other.shared_.stages &&
-         variant_.tiling.cluster_blocks() == other.variant_.tiling.cluster_blocks() && sequence_ == other.sequence_;
+         variant_.tiling.cluster_blocks() == other.variant_.tiling.cluster_blocks() &&
+         sequence_ == other.sequence_;
 }
 
 ClusterLaunch::Kernel HopperGemm::launchable() const {

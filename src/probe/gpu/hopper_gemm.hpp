@@ -25,8 +25,8 @@ class HopperGemm {
   HopperGemm(const Device& device, const GemmShape& shape, const GemmVariant& variant,
              int max_clusters = 1 << 20);
 
-  // As "128x256 2x1 narrowed" or "64x16 swapped k/2, 6 stages": the widest tile, the cluster, and what is done about a
-  // last wave that is not full.
+  // As "128x256 2x1 narrowed" or "64x16 swapped k/2, 6 stages": the widest tile, the cluster, and what is
+  // done about a last wave that is not full.
   [[nodiscard]] std::string name() const;
 
   // Different variants can come to the same launch of the same kernel.

@@ -35,7 +35,9 @@ bool is_one_call(const GemmShape& shape) {
   return shape.groups == 1 || (shape.spread == 0 && shape.dtype != Dtype::kFp8Block);
 }
 
-MatrixShape scales_of_a(const GemmShape& group) { return {divide_up(group.k, kScaleBlock), scale_pitch(group.m)}; }
+MatrixShape scales_of_a(const GemmShape& group) {
+  return {divide_up(group.k, kScaleBlock), scale_pitch(group.m)};
+}
 
 MatrixShape scales_of_b(const GemmShape& group) {
   return {divide_up(group.n, kScaleBlock), scale_pitch(divide_up(group.k, kScaleBlock))};
@@ -45,7 +47,8 @@ GroupedViews::GroupedViews(const GemmShape& shape) : groups(groups_of(shape)) {
   std::int64_t tallest = 0;
   for (const Group& group : groups) tallest = std::max(tallest, group.tokens);
   const auto of_tokens = [&](std::int64_t columns) {
-    return SlabView{(groups.front().end() - tallest) * columns, columns, tallest, slab_of(groups.back()) + 1, columns};
+    return SlabView{(groups.front().end() - tallest) * columns, columns, tallest, slab_of(groups.back()) + 1,
+                    columns};
   };
   const auto of_weights = [&](MatrixShape matrix) {
     return SlabView{0, matrix.columns, matrix.rows, shape.groups, matrix.size()};

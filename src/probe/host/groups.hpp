@@ -35,9 +35,9 @@ MatrixShape scales_of_b(const GemmShape& group);
 
 // All groups' matrices as one array of slabs, in which element (x, y, z) is
 //   origin + x + y x columns + z x slab_pitch.
-// TMA reads zeros past a slab's last row, and stores nothing there. Weights simply have a slab for each group.
-// Tokens have a slab beginning at every row, each as tall as the largest group, and a group uses the bottom of
-// the slab that ends where it ends. So a tile that overhangs its group never touches the next.
+// TMA reads zeros past a slab's last row, and stores nothing there. Weights simply have a slab for each
+// group. Tokens have a slab beginning at every row, each as tall as the largest group, and a group uses the
+// bottom of the slab that ends where it ends. So a tile that overhangs its group never touches the next.
 struct SlabView {
   std::int64_t origin = 0;  // From the matrix's first element. It may lie before it.
   std::int64_t columns = 0;

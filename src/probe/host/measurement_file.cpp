@@ -55,7 +55,8 @@ void MeasurementFile::note(const std::string& key, const std::string& value) {
 
 void MeasurementFile::add_gemm(const GemmShape& shape, std::string_view library, double seconds) {
   add_row("dtype,form,m,n,k,time_us,library,groups,spread",
-          concat(gemm_cells(shape), ',', microseconds(seconds), ',', library, ',', shape.groups, ',', shape.spread));
+          concat(gemm_cells(shape), ',', microseconds(seconds), ',', library, ',', shape.groups, ',',
+                 shape.spread));
 }
 
 void MeasurementFile::add_attention(const AttentionShape& shape, double forward_seconds,

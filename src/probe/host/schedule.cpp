@@ -29,7 +29,8 @@ Tile origin_of(const GemmShape& shape, const GroupedViews& views, int index) {
   return tile;
 }
 
-Tile moved(const Tile& origin, std::int64_t rows, std::int64_t columns, std::int64_t strips, bool side_by_side) {
+Tile moved(const Tile& origin, std::int64_t rows, std::int64_t columns, std::int64_t strips,
+           bool side_by_side) {
   Tile tile = origin;
   tile.row += narrow(rows);
   tile.column += narrow(columns);
@@ -65,7 +66,8 @@ void cover_group(const Tile& origin, const GemmShape& one, const Tiling& tiling,
   const std::int64_t rows = divide_up(one.m, tiling.rows);
   const std::int64_t paired = rows - rows % tiling.cluster_rows;
   const std::int64_t band = std::int64_t{kTallestGroupBand} * tiling.cluster_rows;
-  for (std::int64_t row = 0; row < paired; row += band) cover_band(row, std::min(row + band, paired), tiling.cluster_rows);
+  for (std::int64_t row = 0; row < paired; row += band)
+    cover_band(row, std::min(row + band, paired), tiling.cluster_rows);
   cover_band(paired, rows, 1);
 }
 
@@ -90,7 +92,8 @@ TileSequence grouped_tiles(const GemmShape& shape, const Tiling& tiling, int max
   std::vector<int> order(views.groups.size());
   std::iota(order.begin(), order.end(), 0);
   if (shape.form == Form::kTn) {
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return views.groups[a].tokens > views.groups[b].tokens; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return views.groups[a].tokens > views.groups[b].tokens; });
   }
   std::vector<Tile> tiles;
   for (const int index : order) {
@@ -164,7 +167,8 @@ std::vector<Tiling> tilings_within(const Tiling& widest) {
   if (widest.tokens > 0) {
     // About 50 KiB in flight from each SM keep HBM busy. With more, the first stage only arrives later.
     for (const int parts : {1, 2, 3, 4, 6, 8, 12}) {
-      for (const int lines : {352, 576}) tilings.push_back({rows, 1, 1, 1, false, parts, widest.tokens, lines});
+      for (const int lines : {352, 576})
+        tilings.push_back({rows, 1, 1, 1, false, parts, widest.tokens, lines});
     }
     return tilings;
   }
@@ -186,13 +190,16 @@ bool worth_trying(const Tiling& tiling, const GemmShape& shape, int sms) {
   if (tiling.tokens > 0) {
     const bool fits = tiling.tokens == 16 || 2 * most_tokens > tiling.tokens;
     const bool covers = shape.m <= tiling.tokens || (tiling.tokens >= 64 && shape.m <= 2 * tiling.tokens);
-    return fits && covers && (tiling.parts == 1 || shape.groups * divide_up(shape.n, tiling.rows) * tiling.parts <= sms);
+    return fits && covers &&
+           (tiling.parts == 1 || shape.groups * divide_up(shape.n, tiling.rows) * tiling.parts <= sms);
   }
-  if (shape.m <= 32 && shape.form == Form::kNt && shape.dtype != Dtype::kFp8Fast && shape.dtype != Dtype::kFp8Gradient) return false;
+  if (shape.m <= 32 && shape.form == Form::kNt && shape.dtype != Dtype::kFp8Fast &&
+      shape.dtype != Dtype::kFp8Gradient)
+    return false;
   const int columns = tiling.strips * kStrip;
   const std::int64_t tiles = shape.groups * divide_up(shape.m, tiling.rows) * divide_up(shape.n, columns);
-  // A long product runs at the power limit, which a short trial does not reach. There the variants that move more
-  // bytes lose, however well they do in the trial.
+  // A long product runs at the power limit, which a short trial does not reach. There the variants that move
+  // more bytes lose, however well they do in the trial.
   if (tiles > sms && !is_decode(shape)) {
     const bool shares_most = tiling.rows < columns ? tiling.cluster_rows > 1 : tiling.cluster_blocks() > 1;
     if (!shares_most || (tiling.parts > 1 && tiles > std::int64_t{kMostSplitWaves} * sms)) return false;

@@ -31,8 +31,16 @@ constexpr std::array<LayerWidths, 7> kLayers = {{{4096, 6144, 14336},
 constexpr std::array<Linear, 4> kExperts = {{{2048, 768}, {4096, 1536}, {7168, 2048}, {4096, 14336}}};
 // Maps that do not follow from those three widths: Qwen3 32B's four, and DeepSeek-V3's of latent attention
 // and of its shared expert.
-constexpr std::array<Linear, 10> kOtherMaps = {{{5120, 10240}, {8192, 5120}, {5120, 51200}, {25600, 5120},
-    {7168, 2112}, {1536, 24576}, {512, 32768}, {16384, 7168}, {7168, 4096}, {2048, 7168}}};
+constexpr std::array<Linear, 10> kOtherMaps = {{{5120, 10240},
+                                                {8192, 5120},
+                                                {5120, 51200},
+                                                {25600, 5120},
+                                                {7168, 2112},
+                                                {1536, 24576},
+                                                {512, 32768},
+                                                {16384, 7168},
+                                                {7168, 4096},
+                                                {2048, 7168}}};
 constexpr std::array<std::int64_t, 6> kDecodeTokens = {1, 16, 32, 64, 128, 256};
 constexpr std::int64_t kUneven = 50;  // Percent.
 constexpr std::array<Form, 3> kPasses = {Form::kNt, Form::kNn, Form::kTn};
@@ -201,7 +209,11 @@ std::vector<GemmShape> decode_shapes(Dtype dtype) {
 
 std::vector<GemmShape> deep_shapes() {
   std::vector<GemmShape> shapes;
-  for (const auto& [m, n, k] : {std::array{768, 768, 16384}, {2304, 768, 16384}, {512, 512, 65536}, {1024, 1024, 8192}, {256, 7168, 8192}}) {
+  for (const auto& [m, n, k] : {std::array{768, 768, 16384},
+                                {2304, 768, 16384},
+                                {512, 512, 65536},
+                                {1024, 1024, 8192},
+                                {256, 7168, 8192}}) {
     for (const Form form : {Form::kNt, Form::kTn}) shapes.push_back({Dtype::kBf16, form, m, n, k});
   }
   return shapes;
@@ -214,7 +226,8 @@ std::vector<GemmShape> expert_shapes(bool uneven) {
     std::int64_t tokens;
   };
   // One GPU's share at EP 8, 8 and 32, where each GPU routes 4,096 tokens.
-  constexpr std::array<Experts, 3> kModels = {{{kExperts[0], 16, 2048}, {{2880, 2880}, 16, 1024}, {kExperts[2], 8, 4096}}};
+  constexpr std::array<Experts, 3> kModels = {
+      {{kExperts[0], 16, 2048}, {{2880, 2880}, 16, 1024}, {kExperts[2], 8, 4096}}};
   std::vector<GemmShape> shapes;
   for (const Experts& experts : kModels) {
     for (const Linear map : expert_maps(experts.widths)) {
@@ -258,8 +271,13 @@ std::vector<GemmShape> verification_shapes(Dtype dtype, Form form, bool quick) {
   std::vector<std::array<std::int64_t, 5>> sizes = {
       {1, 8, 8, 1, 0}, {391, 584, 1000, 1, 0}, {13, 1352, 4104, 1, 0}, {149, 328, 392, 5, 100}};
   if (!quick) {
-    sizes.insert(sizes.end(), {{650, 1352, 200, 1, 0}, {256, 512, 512, 1, 0}, {77, 2056, 4104, 1, 0}, {4231, 136, 64, 1, 0},
-                               {1500, 2312, 4104, 1, 0}, {256, 512, 512, 3, 0}, {7, 584, 1000, 33, 100}});
+    sizes.insert(sizes.end(), {{650, 1352, 200, 1, 0},
+                               {256, 512, 512, 1, 0},
+                               {77, 2056, 4104, 1, 0},
+                               {4231, 136, 64, 1, 0},
+                               {1500, 2312, 4104, 1, 0},
+                               {256, 512, 512, 3, 0},
+                               {7, 584, 1000, 33, 100}});
   }
 
   std::vector<GemmShape> shapes;

@@ -21,8 +21,8 @@ std::vector<GemmShape> deep_shapes();
 // The three passes of the experts of Qwen3 30B-A3B, gpt-oss-120b and DeepSeek-V3, in BF16.
 std::vector<GemmShape> expert_shapes(bool uneven);
 
-// A spread of shapes for the fit: from launch-bound to many waves, thin, deep, grouped and decode-size. `half`
-// is the card's 16-bit type. `capability`, 90 for Hopper, decides which FP8 types cuBLASLt has.
+// A spread of shapes for the fit: from launch-bound to many waves, thin, deep, grouped and decode-size.
+// `half` is the card's 16-bit type. `capability`, 90 for Hopper, decides which FP8 types cuBLASLt has.
 ShapeList calibration_shapes(bool quick, Dtype half, int capability);
 
 // Small shapes that reach every edge of the kernels: ragged in each dimension, shorter than a stage, longer

@@ -9,7 +9,7 @@
 namespace meshplan {
 namespace {
 
-constexpr std::array<std::string_view, 8> kDtypeNames = {"bf16", "fp16",     "tf32",    "fp32",
+constexpr std::array<std::string_view, 8> kDtypeNames = {"bf16", "fp16",     "tf32",     "fp32",
                                                          "fp8",  "fp8-e5m2", "fp8-fast", "fp8-block"};
 constexpr std::array<std::string_view, 3> kFormNames = {"nt", "nn", "tn"};
 
@@ -41,7 +41,8 @@ Dtype parse_dtype(std::string_view name) { return parse_name<Dtype>("dtype", nam
 Form parse_form(std::string_view name) { return parse_name<Form>("form", name, kFormNames); }
 
 bool is_fp8(Dtype dtype) {
-  return dtype == Dtype::kFp8 || dtype == Dtype::kFp8Gradient || dtype == Dtype::kFp8Fast || dtype == Dtype::kFp8Block;
+  return dtype == Dtype::kFp8 || dtype == Dtype::kFp8Gradient || dtype == Dtype::kFp8Fast ||
+         dtype == Dtype::kFp8Block;
 }
 
 int input_bytes(Dtype dtype) { return is_fp8(dtype) ? 1 : output_bytes(dtype); }
@@ -61,11 +62,13 @@ double flops(const GemmShape& shape) {
 }
 
 double input_size(const GemmShape& shape) {
-  return static_cast<double>((shape.m + shape.n) * shape.k) * static_cast<double>(shape.groups * input_bytes(shape.dtype));
+  return static_cast<double>((shape.m + shape.n) * shape.k) *
+         static_cast<double>(shape.groups * input_bytes(shape.dtype));
 }
 
 double output_size(const GemmShape& shape) {
-  return static_cast<double>(shape.m * shape.n) * static_cast<double>(shape.groups * output_bytes(shape.dtype));
+  return static_cast<double>(shape.m * shape.n) *
+         static_cast<double>(shape.groups * output_bytes(shape.dtype));
 }
 
 std::int64_t tokens_of(const GemmShape& shape) { return shape.form == Form::kTn ? shape.k : shape.m; }

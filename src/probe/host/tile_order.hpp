@@ -33,7 +33,7 @@ struct alignas(64) Tile {
   std::uint8_t parts = 1;         // Clusters that share the tile, each with a part of k.
   std::int32_t k_first = 0;
   std::int32_t k_blocks = 1;  // Stages.
-  std::int32_t after = 0;  // Tiles of the whole grid that should be all but done before this one starts.
+  std::int32_t after = 0;     // Tiles of the whole grid that should be all but done before this one starts.
   std::int32_t group = 0;
   std::int32_t token_slab = 0;
 

@@ -20,7 +20,8 @@ class StageScales {
     if constexpr (T::kBlockScales) {
       const uint32_t lane = threadIdx.x % 32;
 #pragma unroll
-      for (int i = 0; i < 2; ++i) rows_[i] = ptx::read_float(ring.row_scales() + 4 * (warp * kWarpRows + lane / 4 + 8 * i));
+      for (int i = 0; i < 2; ++i)
+        rows_[i] = ptx::read_float(ring.row_scales() + 4 * (warp * kWarpRows + lane / 4 + 8 * i));
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {
         const uint32_t at = T::kSwapped ? i / 2 * 8 + lane % 4 * 2 + i % 2 : first_strip + i;
@@ -89,7 +90,8 @@ class Consumer {
 #pragma unroll
       for (int i = 0; i < kRegisters; i += 4) output.store(i / 4, &sums[0][i]);
     } else {
-      if constexpr (T::kBands == 2) output_.template take<0>(sums[1], {first.row + kStrip, first.column, first.slab});
+      if constexpr (T::kBands == 2)
+        output_.template take<0>(sums[1], {first.row + kStrip, first.column, first.slab});
       output_.template take<T::kHeld>(sums[0], first);
     }
     return true;
@@ -128,10 +130,13 @@ class Consumer {
 
   MESHPLAN_DEVICE Place place(int strips) const {
     const int own_row = warp_ / 4 * T::kBands * kStrip + warp_ % 4 * kWarpRows;
-    return {ptx::uniform(tile_.row()) + own_row, ptx::uniform(tile_.column(strips)), ptx::uniform(tile_.slab_of_c())};
+    return {ptx::uniform(tile_.row()) + own_row, ptx::uniform(tile_.column(strips)),
+            ptx::uniform(tile_.slab_of_c())};
   }
 
-  MESHPLAN_DEVICE QuadOutput<T> quad_output(int strips) const { return {args_, place(strips), warp_, output_.scale()}; }
+  MESHPLAN_DEVICE QuadOutput<T> quad_output(int strips) const {
+    return {args_, place(strips), warp_, output_.scale()};
+  }
 
   // Lane r tells block r that this warp has read the stage.
   MESHPLAN_DEVICE void release(uint32_t empty) const {
@@ -216,7 +221,8 @@ class Consumer {
 };
 
 template <class T>
-__global__ __launch_bounds__(kGemmThreads, T::kBlocksPerSm) void gemm(const __grid_constant__ GemmArguments args) {
+__global__ __launch_bounds__(kGemmThreads,
+                             T::kBlocksPerSm) void gemm(const __grid_constant__ GemmArguments args) {
   extern __shared__ __align__(1024) uint8_t shared[];  // The swizzle repeats every eight lines.
   const Ring<T> ring{args.shared, ptx::shared_address(shared)};
   const int warp = ptx::uniform(static_cast<int>(threadIdx.x / 32));

@@ -109,7 +109,8 @@ class QuadOutput {
     const int lane = static_cast<int>(threadIdx.x % 32);
     const int row = place.row + lane / 4;
     const int column = place.column + lane % 4 * 2;
-    rows_ = T::kSwapped ? min(args.c_columns - row, args.tile_rows - warp * kWarpRows - lane / 4) : args.c_rows - row;
+    rows_ = T::kSwapped ? min(args.c_columns - row, args.tile_rows - warp * kWarpRows - lane / 4)
+                        : args.c_rows - row;
     columns_ = (T::kSwapped ? args.c_rows : args.c_columns) - column;
     first_ = args.c_origin + place.slab * args.c_slab_pitch + offset(row, column);
   }
@@ -146,14 +147,17 @@ class QuadOutput {
   uint16_t* first_;
 };
 
-// A tile whose k is split among several blocks. Each writes its FP32 sums to a slot in global memory, and then
-// adds up and stores a share of the tile, always in the same order. No fence or flag is needed: the lowest
-// bit of every word flips with each launch, so a reader can tell when the word has come.
+// A tile whose k is split among several blocks. Each writes its FP32 sums to a slot in global memory, and
+// then adds up and stores a share of the tile, always in the same order. No fence or flag is needed: the
+// lowest bit of every word flips with each launch, so a reader can tell when the word has come.
 template <class T>
 class PartialSums {
  public:
   MESHPLAN_DEVICE PartialSums(const GemmArguments& args, const TileList<T>& tile)
-      : args_(args), tile_(tile), split_(T::kSplits && ptx::uniform(tile[&Tile::parts]) > 1), last_launch_(split_ ? ptx::read_relaxed(own()).x : 0) {}
+      : args_(args),
+        tile_(tile),
+        split_(T::kSplits && ptx::uniform(tile[&Tile::parts]) > 1),
+        last_launch_(split_ ? ptx::read_relaxed(own()).x : 0) {}
 
   MESHPLAN_DEVICE bool split() const { return split_; }
 
@@ -184,13 +188,15 @@ class PartialSums {
 #pragma unroll
         for (uint4& word : words) {
           word = {~last_launch_, ~last_launch_, ~last_launch_, ~last_launch_};
-          if (is_mine(piece)) word = ptx::read_relaxed(first + (piece.part * part_pitch + piece.quad * kConsumerThreads));
+          if (is_mine(piece))
+            word = ptx::read_relaxed(first + (piece.part * part_pitch + piece.quad * kConsumerThreads));
           piece.advance(parts);
         }
         fresh = 1;
 #pragma unroll
         for (const uint4& word : words) {
-          fresh &= (word.x ^ last_launch_) & (word.y ^ last_launch_) & (word.z ^ last_launch_) & (word.w ^ last_launch_);
+          fresh &= (word.x ^ last_launch_) & (word.y ^ last_launch_) & (word.z ^ last_launch_) &
+                   (word.w ^ last_launch_);
         }
       }
 #pragma unroll kBatch

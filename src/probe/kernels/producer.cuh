@@ -8,8 +8,8 @@ namespace meshplan {
 
 // Loads one operand's strips. When two blocks share it, each loads every second strip for both.
 template <class T, bool kKMajor, int kMostStrips, bool kShared>
-MESHPLAN_DEVICE void load_strips(uint32_t to, const CUtensorMap& map, CachePolicy policy, int first, int strips,
-                                 int k, int slab, uint32_t barrier) {
+MESHPLAN_DEVICE void load_strips(uint32_t to, const CUtensorMap& map, CachePolicy policy, int first,
+                                 int strips, int k, int slab, uint32_t barrier) {
   // Small tiles would wait for a loop. Large ones have time for it, and gain from loads that are spaced out.
 #pragma unroll(T::kStripsA + T::kStrips <= 4 ? kMostStrips : 1)
   for (int i = 0; i < kMostStrips; i += kShared ? 2 : 1) {
@@ -40,7 +40,8 @@ MESHPLAN_DEVICE void keep_in_step(const volatile unsigned* tiles_done, unsigned 
 }
 
 template <class T, bool kShareA, bool kShareB>
-MESHPLAN_DEVICE void load_tile(const GemmArguments& args, Ring<T>& ring, const TileList<T>& tile, int strips) {
+MESHPLAN_DEVICE void load_tile(const GemmArguments& args, Ring<T>& ring, const TileList<T>& tile,
+                               int strips) {
   const int row = tile.row();
   const int column = tile.column(strips);
   const int slab_of_a = tile.slab_of_a();
@@ -61,10 +62,10 @@ MESHPLAN_DEVICE void load_tile(const GemmArguments& args, Ring<T>& ring, const T
       ptx::load_box(ring.rows(), {args.b, k, row, slab_of_b}, args.b_policy, ring.full());
       ptx::load_box(ring.columns(), {args.a, k, column, slab_of_a}, CachePolicy::kNormal, ring.full());
     } else {
-      load_strips<T, T::kBIsKMajor, T::kStrips, kShareB>(ring.columns(), args.b, args.b_policy, column, strips, k,
-                                                         slab_of_b, ring.full());
-      load_strips<T, T::kAIsKMajor, T::kStripsA, kShareA>(ring.rows(), args.a, CachePolicy::kNormal, row, T::kStripsA, k,
-                                                          slab_of_a, ring.full());
+      load_strips<T, T::kBIsKMajor, T::kStrips, kShareB>(ring.columns(), args.b, args.b_policy, column,
+                                                         strips, k, slab_of_b, ring.full());
+      load_strips<T, T::kAIsKMajor, T::kStripsA, kShareA>(ring.rows(), args.a, CachePolicy::kNormal, row,
+                                                          T::kStripsA, k, slab_of_a, ring.full());
       if (left == report_at) atomicInc(args.tiles_done, args.tile_count - 1);
     }
   }
@@ -133,7 +134,8 @@ MESHPLAN_DEVICE void load_scales(const GemmArguments& args, Ring<T> ring, TileLi
 #pragma unroll
       for (int i = 0; i < T::kColumnScales; i += 32) {
         if (i + lane >= T::kColumnScales) break;
-        ptx::copy_float(ring.column_scales() + 4 * (i + lane), T::kSwapped ? token(column + i) : weight(column));
+        ptx::copy_float(ring.column_scales() + 4 * (i + lane),
+                        T::kSwapped ? token(column + i) : weight(column));
       }
       ptx::arrive_after_copies(ring.full());
     }

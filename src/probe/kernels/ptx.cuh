@@ -113,9 +113,10 @@ MESHPLAN_DEVICE void prefetch_map(const CUtensorMap& map) {
 }
 
 MESHPLAN_DEVICE void prefetch_box(Box box, CachePolicy policy) {
-  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;" ::"l"(&box.map),
-               "r"(box.x), "r"(box.y), "r"(box.z), "l"(static_cast<uint64_t>(policy))
-               : "memory");
+  asm volatile(
+      "cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;" ::"l"(&box.map),
+      "r"(box.x), "r"(box.y), "r"(box.z), "l"(static_cast<uint64_t>(policy))
+      : "memory");
 }
 
 MESHPLAN_DEVICE void load_box(uint32_t to, Box box, CachePolicy policy, uint32_t barrier) {
@@ -127,11 +128,13 @@ MESHPLAN_DEVICE void load_box(uint32_t to, Box box, CachePolicy policy, uint32_t
 }
 
 // One read of L2 fills the same offset, and signals the same barrier, in every block of the mask.
-MESHPLAN_DEVICE void multicast_box(uint32_t to, Box box, CachePolicy policy, uint32_t barrier, uint16_t blocks) {
+MESHPLAN_DEVICE void multicast_box(uint32_t to, Box box, CachePolicy policy, uint32_t barrier,
+                                   uint16_t blocks) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
       ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(to),
-      "l"(&box.map), "r"(box.x), "r"(box.y), "r"(box.z), "r"(barrier), "h"(blocks), "l"(static_cast<uint64_t>(policy))
+      "l"(&box.map), "r"(box.x), "r"(box.y), "r"(box.z), "r"(barrier), "h"(blocks),
+      "l"(static_cast<uint64_t>(policy))
       : "memory");
 }
 

@@ -11,11 +11,11 @@ constexpr int kStripBytes = kStrip * kLineBytes;     // 64 rows of A, or 64 colu
 constexpr int kChunkBytes = kWarpRows * kLineBytes;  // A warp's 16 x 64 piece of C.
 
 struct TileShape {
-  int bands = 1;    // Strips of rows for each consumer.
-  int strips = 1;   // Strips of columns in the widest tile.
-  int buffers = 0;  // Chunks of shared memory through which each warp stores.
-  int held = 0;     // Chunks that each warp may keep in registers while it starts the next tile.
-  int late = 0;     // Of those, the ones that wait for a buffer to drain.
+  int bands = 1;        // Strips of rows for each consumer.
+  int strips = 1;       // Strips of columns in the widest tile.
+  int buffers = 0;      // Chunks of shared memory through which each warp stores.
+  int held = 0;         // Chunks that each warp may keep in registers while it starts the next tile.
+  int late = 0;         // Of those, the ones that wait for a buffer to drain.
   bool splits = false;  // Whether it has the registers to share a tile's k with other blocks.
   // wgmma takes 64 rows, but as few as 8 columns. For a few tokens the operands are therefore swapped: the
   // tile is a piece of C transposed, whose rows are B's and whose columns are this many rows of A.
@@ -56,7 +56,8 @@ struct GemmTraits {
   static constexpr int kConsumerRegisters = kBlockScales ? 232 : 240;
 
   static_assert(!kFp8 || kForm == Form::kNt, "FP8 wgmma cannot transpose");
-  static_assert(!kSwapped || (kForm == Form::kNt && kDtype != Dtype::kFp8Gradient), "only forward passes swap");
+  static_assert(!kSwapped || (kForm == Form::kNt && kDtype != Dtype::kFp8Gradient),
+                "only forward passes swap");
   static_assert(kBands == 1 || !(kSplits || kBlockScales), "partial sums and block scales know one band");
 };
 
@@ -99,7 +100,7 @@ class TileList {
   }
 
   template <class Field>
-  MESHPLAN_DEVICE Field operator[](Field Tile::*field) const {
+  MESHPLAN_DEVICE Field operator[](Field Tile::* field) const {
     return __ldg(&(args_.tiles[index_].*field));
   }
 
@@ -108,7 +109,8 @@ class TileList {
     return (*this)[&Tile::row] + ((*this)[&Tile::side_by_side] ? 0 : ptx::cluster_rank() * T::kRows);
   }
   MESHPLAN_DEVICE int column(int strips) const {
-    return (*this)[&Tile::column] + ((*this)[&Tile::side_by_side] ? ptx::cluster_rank() * strips * kStrip : 0);
+    return (*this)[&Tile::column] +
+           ((*this)[&Tile::side_by_side] ? ptx::cluster_rank() * strips * kStrip : 0);
   }
 
   // A matrix that has a row for each token is cut into groups; the other has a slab for each group.

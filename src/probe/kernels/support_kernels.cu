@@ -132,7 +132,8 @@ void reference_gemm(const GemmShape& shape, const GemmPointers& inputs, float* r
   auto* kernel = reference_kernel<__nv_bfloat16, __nv_bfloat16>;
   if (is_fp8(shape.dtype)) kernel = reference_kernel<__nv_fp8_e4m3, __nv_fp8_e4m3>;
   if (shape.dtype == Dtype::kFp8Gradient) kernel = reference_kernel<__nv_fp8_e5m2, __nv_fp8_e4m3>;
-  kernel<<<kLoopingBlocks, kThreads, 0, stream>>>(shape, inputs, scales_of_a(shape).columns, scales_of_b(shape).columns, result);
+  kernel<<<kLoopingBlocks, kThreads, 0, stream>>>(shape, inputs, scales_of_a(shape).columns,
+                                                  scales_of_b(shape).columns, result);
 }
 
 void add_squared_difference(const void* x, const void* y, std::int64_t count, float* sums,

@@ -27,7 +27,8 @@ void fill_normal(void* data, std::int64_t count, Dtype dtype, std::uint64_t seed
 // Block scales, drawn evenly from 0.5 to 1.5.
 void fill_scales(float* scales, std::int64_t count, std::uint64_t seed, cudaStream_t stream);
 
-// One group's product summed in FP64, one thread for each element, for BF16 and FP8 inputs. Ignores `inputs.c`.
+// One group's product summed in FP64, one thread for each element, for BF16 and FP8 inputs. Ignores
+// `inputs.c`.
 void reference_gemm(const GemmShape& shape, const GemmPointers& inputs, float* result, cudaStream_t stream);
 
 // Adds |x - y|^2 to sums[0] and |y|^2 to sums[1], over `count` BF16 values.

@@ -2,8 +2,8 @@
 
 #include <limits>
 #include <numeric>
-#include <utility>
 #include <tuple>
+#include <utility>
 
 #include "meshplan/core/arithmetic.hpp"
 
@@ -12,9 +12,9 @@ namespace {
 
 constexpr int kMostOnTrial = 6;
 constexpr int kMostGrowthSteps = 12;
-constexpr int kLargestReplica = 256;     // GPUs; a larger job is several replicas, unless that is pinned
-constexpr int kMostFreeWorkers = 12;     // in a pool, where neither a load nor a number of GPUs sizes it
-constexpr double kPrefillBusy = 0.9;     // any busier, and prompts queue for long
+constexpr int kLargestReplica = 256;      // GPUs; a larger job is several replicas, unless that is pinned
+constexpr int kMostFreeWorkers = 12;      // in a pool, where neither a load nor a number of GPUs sizes it
+constexpr double kPrefillBusy = 0.9;      // any busier, and prompts queue for long
 constexpr double kFrontierSpacing = 1.3;  // between its TPOTs
 constexpr Seconds kAnySpeed{std::numeric_limits<double>::infinity()};
 
@@ -31,7 +31,8 @@ PrefillRate prefill_rate(const ServingJob& job, const Worker& worker) {
   const auto time_of = [&](int prompts, int copies) {
     const double chunks = std::ceil(tokens / worker.max_tokens);
     Batch batch;
-    for (int i = 0; i < prompts; ++i) timer.add_prompt(batch, tokens / chunks, job.input_len - (tokens + tokens / chunks) / 2);
+    for (int i = 0; i < prompts; ++i)
+      timer.add_prompt(batch, tokens / chunks, job.input_len - (tokens + tokens / chunks) / 2);
     return timer.time_of({&batch, 1}, copies).total() * chunks;
   };
   const int prompts = std::clamp(static_cast<int>(worker.max_tokens / tokens), 1, worker.max_batch);
@@ -80,7 +81,8 @@ struct Pairing {
 
 class Pairer {
  public:
-  Pairer(const ServingJob& job, const Pins& pins, const std::vector<Worker>& prefill, const std::vector<Worker>& decode)
+  Pairer(const ServingJob& job, const Pins& pins, const std::vector<Worker>& prefill,
+         const std::vector<Worker>& decode)
       : job_(job), pins_(pins), sizes_for_load_(job.gpus == 0 && job.load.is_given()) {
     for (const Worker& worker : prefill) prefill_.push_back(prefill_rate(job, worker));
     for (const Worker& worker : decode) decode_.emplace_back(job, worker);
@@ -93,9 +95,11 @@ class Pairer {
     PoolTrials trials{.pairings = static_cast<int>(pairings_.size())};
     const ServingJob* job = &job_;
     if (pairings_.size() == 1) {
-      const int replicas = sizes_for_load_ && pins_.replicas.empty() && is_counted() ? 0 : pairings_.front().replicas;
+      const int replicas =
+          sizes_for_load_ && pins_.replicas.empty() && is_counted() ? 0 : pairings_.front().replicas;
       if (!sizes_for_load_ || is_counted()) {
-        trials.plans.emplace_back([job, only = pairings_.front().replica, replicas] { return try_layout(*job, only, replicas); });
+        trials.plans.emplace_back(
+            [job, only = pairings_.front().replica, replicas] { return try_layout(*job, only, replicas); });
         return trials;
       }
     }
@@ -116,17 +120,21 @@ class Pairer {
       const int clients = clients_of(pairing, ceiling);
       if (std::exchange(last, {pairing.replica, clients}) == std::pair(pairing.replica, clients)) break;
       trials.frontier.emplace_back([job, pairing, clients] {
-        return Trial{Evaluator(*job, pairing.replica).at({.concurrency = clients * pairing.replicas}, pairing.replicas)};
+        return Trial{Evaluator(*job, pairing.replica)
+                         .at({.concurrency = clients * pairing.replicas}, pairing.replicas)};
       });
     }
     return trials;
   }
 
  private:
-  [[nodiscard]] bool is_counted() const { return !pins_.prefill.workers.empty() && !pins_.decode.workers.empty(); }
+  [[nodiscard]] bool is_counted() const {
+    return !pins_.prefill.workers.empty() && !pins_.decode.workers.empty();
+  }
 
   void add_counts(Pairing pairing) {
-    if (job_.gpus == 0) return sizes_for_load_ && !is_counted() ? size_for_load(pairing) : add_free_counts(pairing);
+    if (job_.gpus == 0)
+      return sizes_for_load_ && !is_counted() ? size_for_load(pairing) : add_free_counts(pairing);
     std::vector<int> counts = pins_.replicas;
     if (counts.empty() && is_counted()) counts = divisors(job_.gpus);
     if (counts.empty()) {
@@ -171,15 +179,21 @@ class Pairer {
     DecodeRate& pool = decode_[pairing.decode];
     const int batch = std::max(1, pool.batch_within(job_.targets.tpot.value_or(kAnySpeed)));
     const Load& load = job_.load;
-    const double decode = load.rate > 0 ? load.rate / pool.rate(batch)
-                                        : static_cast<double>(load.concurrency) / (batch * replica.decode.lanes());
+    const double decode = load.rate > 0
+                              ? load.rate / pool.rate(batch)
+                              : static_cast<double>(load.concurrency) / (batch * replica.decode.lanes());
     const int own_batch = std::clamp(static_cast<int>(batch * decode), 1, batch);
-    const double rate = load.rate > 0 ? load.rate : load.concurrency / (pool.tpot(own_batch) * job_.output_len).value();
+    const double rate =
+        load.rate > 0 ? load.rate : load.concurrency / (pool.tpot(own_batch) * job_.output_len).value();
     const double prefill = rate / (kPrefillBusy * prefill_[pairing.prefill].rate);
     const double gpus = decode * replica.decode.gpus() + prefill * replica.prefill.gpus();
-    pairing.replicas = pins_.replicas.empty() ? static_cast<int>(std::min(1e4, std::ceil(gpus / kLargestReplica))) : pins_.replicas.front();
+    pairing.replicas = pins_.replicas.empty()
+                           ? static_cast<int>(std::min(1e4, std::ceil(gpus / kLargestReplica)))
+                           : pins_.replicas.front();
     const auto count = [&](const std::vector<int>& pinned, double needed) {
-      return pinned.empty() ? static_cast<int>(std::min<double>(kMostWorkers, std::ceil(needed / pairing.replicas))) : pinned.front();
+      return pinned.empty()
+                 ? static_cast<int>(std::min<double>(kMostWorkers, std::ceil(needed / pairing.replicas)))
+                 : pinned.front();
     };
     replica.decode_workers = count(pins_.decode.workers, decode);
     replica.prefill_workers = count(pins_.prefill.workers, prefill);
@@ -199,16 +213,22 @@ class Pairer {
     for (std::size_t i = 0; i < pairings_.size(); ++i) {
       const Pairing& pairing = pairings_[i];
       const Replica& replica = pairing.replica;
-      const double miss = std::max({1.0, decode_[pairing.decode].tpot(1) / tpot, ttft ? prefill_[pairing.prefill].alone / *ttft : 0});
-      const double per_gpu = std::min(prefill_pool_rate(pairing), rates[pairing.decode] * replica.decode_workers) / replica.gpus();
+      const double miss = std::max(
+          {1.0, decode_[pairing.decode].tpot(1) / tpot, ttft ? prefill_[pairing.prefill].alone / *ttft : 0});
+      const double per_gpu =
+          std::min(prefill_pool_rate(pairing), rates[pairing.decode] * replica.decode_workers) /
+          replica.gpus();
       const int gpus = replica.gpus() * pairing.replicas;
-      ranks.emplace_back(miss, sizes_for_load_ ? gpus - per_gpu * 1e-6 : -static_cast<float>(per_gpu), gpus, i);
+      ranks.emplace_back(miss, sizes_for_load_ ? gpus - per_gpu * 1e-6 : -static_cast<float>(per_gpu), gpus,
+                         i);
     }
     std::ranges::sort(ranks);
     std::vector<Pairing> chosen;
     for (const auto& rank : ranks) {
       const Pairing& pairing = pairings_[std::get<3>(rank)];
-      const auto is_alike = [&](const Pairing& other) { return other.prefill == pairing.prefill && other.decode == pairing.decode; };
+      const auto is_alike = [&](const Pairing& other) {
+        return other.prefill == pairing.prefill && other.decode == pairing.decode;
+      };
       if (std::ranges::none_of(chosen, is_alike)) chosen.push_back(pairing);
       if (std::ssize(chosen) == count) break;
     }
@@ -220,7 +240,8 @@ class Pairer {
     const Replica& replica = pairing.replica;
     DecodeRate& pool = decode_[pairing.decode];
     const int batch = std::max(1, pool.largest_batch([&](int each) {
-      return pool.tpot(each) <= tpot && pool.rate(each) * replica.decode_workers <= prefill_pool_rate(pairing) / kPrefillBusy;
+      return pool.tpot(each) <= tpot &&
+             pool.rate(each) * replica.decode_workers <= prefill_pool_rate(pairing) / kPrefillBusy;
     }));
     const double rate = pool.rate(batch) * replica.decode_workers;
     const PrefillRate& prefill = prefill_[pairing.prefill];
@@ -244,10 +265,13 @@ class Pairer {
       for (int step = 0;; ++step) {
         const Deployment deployment = Evaluator(*job, replica).at(job->load, pairing.replicas);
         const bool meets = deployment.meets(job->targets);
-        const bool decode_is_full = deployment.limit == Limit::kKvCache || deployment.limit == Limit::kMaxBatch;
-        const bool needs_decode = deployment.overloaded ? decode_is_full : decode_is_full || !deployment.meets_tpot(job->targets);
+        const bool decode_is_full =
+            deployment.limit == Limit::kKvCache || deployment.limit == Limit::kMaxBatch;
+        const bool needs_decode =
+            deployment.overloaded ? decode_is_full : decode_is_full || !deployment.meets_tpot(job->targets);
         int& workers = needs_decode ? replica.decode_workers : replica.prefill_workers;
-        if (meets || step == kMostGrowthSteps || !(needs_decode ? grows_decode : grows_prefill) || workers == kMostWorkers)
+        if (meets || step == kMostGrowthSteps || !(needs_decode ? grows_decode : grows_prefill) ||
+            workers == kMostWorkers)
           return Trial{deployment, meets};
         workers = std::min(kMostWorkers, workers + 1 + workers / 12);
       }

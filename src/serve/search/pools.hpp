@@ -1,5 +1,5 @@
-// Pairs prefill workers with decode workers. There are too many pairs and counts to simulate each, so they are
-// ranked by the rate of the slower pool when both run full steps, and the best few go on trial.
+// Pairs prefill workers with decode workers. There are too many pairs and counts to simulate each, so they
+// are ranked by the rate of the slower pool when both run full steps, and the best few go on trial.
 #pragma once
 
 #include <functional>

@@ -26,11 +26,14 @@ SearchResult search(const ServingJob& job, const SearchOptions& options) {
     again.top = 1;
     change(other, again.pins);
     const std::optional<Deployment> found = rank_deployments(other, again).recommended;
-    if (found) result.remedies.push_back({flags.empty() ? fmt::format("--gpus {}", found->gpus()) : flags, caveat, *found});
+    if (found)
+      result.remedies.push_back(
+          {flags.empty() ? fmt::format("--gpus {}", found->gpus()) : flags, caveat, *found});
     return found.has_value();
   };
   if (pins_a_split(options.pins)) {
-    offer("no pins", "", [](ServingJob& /*job*/, Pins& pins) { pins = {.disaggregate = {pins.offers(true)}}; });
+    offer("no pins", "",
+          [](ServingJob& /*job*/, Pins& pins) { pins = {.disaggregate = {pins.offers(true)}}; });
   }
   if (job.gpus > 0) {
     offer("", "", [](ServingJob& other, Pins& pins) {
@@ -50,7 +53,8 @@ SearchResult search(const ServingJob& job, const SearchOptions& options) {
           [](ServingJob& other, Pins& /*pins*/) { other.kv_precision = Precision::kFp8; });
   }
   const Gpu& gpu = job.cluster.gpu;
-  for (const Checkpoint precision : {Checkpoint::kFp8, gpu.supports(Precision::kNvfp4) ? Checkpoint::kNvfp4 : Checkpoint::kInt4}) {
+  for (const Checkpoint precision :
+       {Checkpoint::kFp8, gpu.supports(Precision::kNvfp4) ? Checkpoint::kNvfp4 : Checkpoint::kInt4}) {
     if (stored_as(precision, gpu, false).size > 0.9 * stored_as(job.precision, gpu, false).size) continue;
     const auto quantise = [&](ServingJob& other, Pins& /*pins*/) { other.precision = precision; };
     if (offer(fmt::format("--precision {}", name_of(precision)), "changes the numerics", quantise)) break;

@@ -60,11 +60,12 @@ class Searcher {
     if (job_.gpus > 0) {
       sizes = divisors(job_.gpus);
       if (!pins_.replicas.empty())
-        std::erase_if(sizes, [&](int size) { return std::ranges::count(pins_.replicas, job_.gpus / size) == 0; });
+        std::erase_if(sizes,
+                      [&](int size) { return std::ranges::count(pins_.replicas, job_.gpus / size) == 0; });
       sizes.push_back(0);  // no worker has this size, but an empty list would allow any
     }
     for (const Worker& worker : space_for(pins_.both, sizes).workers) {
-      for (const int replicas : job_.gpus > 0             ? std::vector{job_.gpus / worker.gpus()}
+      for (const int replicas : job_.gpus > 0            ? std::vector{job_.gpus / worker.gpus()}
                                 : pins_.replicas.empty() ? std::vector{0}
                                                          : pins_.replicas)
         plans_.push_back(trial_of({worker}, replicas));
@@ -77,8 +78,11 @@ class Searcher {
     const Space prefill = space_for(pins_.of_pool(pins_.prefill), sizes);
     const Space decode = space_for(pins_.of_pool(pins_.decode), sizes);
     const PoolTrials pools = pair_pools(job_, pins_, prefill.workers, decode.workers, options_.top);
-    if (pools.pairings == 0 && ((!prefill.workers.empty() && !decode.workers.empty()) || result_.too_large == 0) && job_.gpus > 0)
-      result_.why_none = fmt::format("no pools of prefill and decode workers that fit, and that the pins allow, fill {} GPUs", job_.gpus);
+    if (pools.pairings == 0 &&
+        ((!prefill.workers.empty() && !decode.workers.empty()) || result_.too_large == 0) && job_.gpus > 0)
+      result_.why_none = fmt::format(
+          "no pools of prefill and decode workers that fit, and that the pins allow, fill {} GPUs",
+          job_.gpus);
     plans_.insert(plans_.end(), pools.plans.begin(), pools.plans.end());
     frontier_ = pools.frontier;
   }
@@ -88,7 +92,8 @@ class Searcher {
     std::atomic<int> done = 0;
     workers_.for_each(tasks.size(), [&](std::size_t i) {
       trials[i] = tasks[i]();
-      if (options_.progress) options_.progress(std::lerp(from, to, ++done / static_cast<double>(tasks.size())));
+      if (options_.progress)
+        options_.progress(std::lerp(from, to, ++done / static_cast<double>(tasks.size())));
     });
     result_.simulated += static_cast<int>(tasks.size());
     return trials;
@@ -96,7 +101,8 @@ class Searcher {
 
   void add_points(const Trial& trial) {
     result_.frontier.insert(result_.frontier.end(), trial.curve.begin(), trial.curve.end());
-    if (trial.best.load.rate == 0 && (trial.curve.empty() || !job_.load.is_given())) result_.frontier.push_back(trial.best);
+    if (trial.best.load.rate == 0 && (trial.curve.empty() || !job_.load.is_given()))
+      result_.frontier.push_back(trial.best);
   }
 
   void rank(std::vector<Trial>& trials) const {
@@ -107,13 +113,17 @@ class Searcher {
     const Worker& worker = deployment.replica.decode;
     std::vector<Worker> others;
     for (const int tokens : kOtherStepTokens) {
-      if (pins_.max_tokens.empty() && tokens != worker.max_tokens && tokens >= worker.max_batch * (1 + job_.draft_tokens))
+      if (pins_.max_tokens.empty() && tokens != worker.max_tokens &&
+          tokens >= worker.max_batch * (1 + job_.draft_tokens))
         others.emplace_back(worker).max_tokens = tokens;
     }
     if (pins_.max_batch.empty() && requests_held(job_, deployment.memory) > worker.max_batch &&
-        2 * worker.max_batch * (1 + job_.draft_tokens) <= worker.max_tokens && deployment.limit != Limit::kLoad)
+        2 * worker.max_batch * (1 + job_.draft_tokens) <= worker.max_tokens &&
+        deployment.limit != Limit::kLoad)
       others.emplace_back(worker).max_batch *= 2;
-    std::erase_if(others, [&](const Worker& other) { return !memory_of(job_, other, ForwardPass(job_, other)).fits(); });
+    std::erase_if(others, [&](const Worker& other) {
+      return !memory_of(job_, other, ForwardPass(job_, other)).fits();
+    });
     return others;
   }
 
@@ -124,7 +134,9 @@ class Searcher {
     std::vector<std::size_t> owners;
     for (std::size_t i = 0; i < std::min(kLayoutsTuned, trials.size()); ++i) {
       const Deployment& own = trials[i].best;
-      if (own.replica.is_disaggregated() || (trials[i].meets && job_.load.is_given() && (is_sized || own.replicas == 1))) continue;
+      if (own.replica.is_disaggregated() ||
+          (trials[i].meets && job_.load.is_given() && (is_sized || own.replicas == 1)))
+        continue;
       for (const Worker& worker : other_limits(own)) {
         tasks.push_back(trial_of({worker}, is_sized ? own.replicas : 0));
         owners.push_back(i);
@@ -133,7 +145,8 @@ class Searcher {
     const std::vector<Trial> tuned = run_all(tasks, 0.85, 1);
     for (std::size_t i = 0; i < tuned.size(); ++i) {
       Trial& own = trials[owners[i]];
-      if (!tuned[i].meets || (own.meets && tuned[i].best.per_gpu() < kLimitsGain * own.best.per_gpu())) continue;
+      if (!tuned[i].meets || (own.meets && tuned[i].best.per_gpu() < kLimitsGain * own.best.per_gpu()))
+        continue;
       own = tuned[i];
       add_points(own);
     }
@@ -147,7 +160,8 @@ class Searcher {
       const Deployment& plan = trial.best;
       if (std::ssize(result_.plans) < options_.top) result_.plans.push_back(plan);
       const bool is_near = plan.per_gpu() >= first.per_gpu() * (1 - first.band.errors.throughput);
-      if (!result_.recommended && is_near && !plan.band.unproven_layout && plan.warnings.empty()) result_.recommended = plan;
+      if (!result_.recommended && is_near && !plan.band.unproven_layout && plan.warnings.empty())
+        result_.recommended = plan;
     }
     if (result_.plans.empty()) {
       result_.closest = first;
@@ -156,7 +170,8 @@ class Searcher {
     }
 
     std::vector<Deployment> points = std::exchange(result_.frontier, {});
-    std::ranges::stable_sort(points, {}, [](const Deployment& point) { return std::pair(point.tpot.mean, -point.per_gpu()); });
+    std::ranges::stable_sort(
+        points, {}, [](const Deployment& point) { return std::pair(point.tpot.mean, -point.per_gpu()); });
     for (Deployment& point : points) {
       if (result_.frontier.empty() || point.per_gpu() > result_.frontier.back().per_gpu())
         result_.frontier.push_back(std::move(point));

@@ -27,8 +27,9 @@ struct Remedy {
 };
 
 struct SearchResult {
-  std::vector<Deployment> plans;     // that meet the targets, most output tokens a GPU first
-  std::vector<Deployment> frontier;  // no other has both more tokens for a user and more for a GPU; fastest first
+  std::vector<Deployment> plans;  // that meet the targets, most output tokens a GPU first
+  std::vector<Deployment>
+      frontier;  // no other has both more tokens for a user and more for a GPU; fastest first
   std::optional<Deployment> recommended;  // the best whose layout is proven, unless that gives up too much
 
   // Without a plan: the deployment that comes nearest, or why there is none at all; and what would do.

@@ -39,7 +39,8 @@ std::vector<Worker> splits(const ServingJob& job, const PoolPins& pool, int leas
   std::vector<Worker> workers;
   for (const int tp : degrees(pool.tp, 1, widest_tp, job.gpus)) {
     for (const int pp : degrees(pool.pp, least_pp, most_pp, job.gpus)) {
-      const bool copies = job.model.has_experts() && (tp == 1 || !pool.tp.empty()) && (pp == 1 || !pool.pp.empty());
+      const bool copies =
+          job.model.has_experts() && (tp == 1 || !pool.tp.empty()) && (pp == 1 || !pool.pp.empty());
       for (const int dp : degrees(pool.attention_dp, 1, copies ? kWidestAttentionDp : 1, job.gpus)) {
         if (static_cast<double>(tp) * pp * dp > kMostWorkerGpus) continue;
         Worker worker{.tp = tp, .pp = pp, .attention_dp = dp};
@@ -66,18 +67,22 @@ std::vector<Worker> with_each_limit(const ServingJob& job, const Worker& worker,
   return workers;
 }
 
-Space space_of(const ServingJob& job, std::vector<Worker> all, const Pins& pins, const std::vector<int>& gpus) {
+Space space_of(const ServingJob& job, std::vector<Worker> all, const Pins& pins,
+               const std::vector<int>& gpus) {
   Space space;
   std::erase_if(all, [&](const Worker& worker) {
     return !can_split(job, worker, space.why_none.empty() ? &space.why_none : nullptr);
   });
   if (all.empty()) {
-    if (space.why_none.empty()) space.why_none = fmt::format("a worker may have at most {} GPUs", kMostWorkerGpus);
+    if (space.why_none.empty())
+      space.why_none = fmt::format("a worker may have at most {} GPUs", kMostWorkerGpus);
     return space;
   }
   if (!gpus.empty()) {
-    space.why_none = fmt::format("no layout that the model and the pins allow fills {} GPUs, which must be "
-                                 "replicas x tp x pp x attention_dp", job.gpus);
+    space.why_none = fmt::format(
+        "no layout that the model and the pins allow fills {} GPUs, which must be "
+        "replicas x tp x pp x attention_dp",
+        job.gpus);
     std::erase_if(all, [&](const Worker& worker) { return std::ranges::count(gpus, worker.gpus()) == 0; });
   }
   const auto is_uneven = [&](const Worker& worker) { return !splits_evenly(job, worker, nullptr); };
@@ -95,7 +100,8 @@ Space space_of(const ServingJob& job, std::vector<Worker> all, const Pins& pins,
       ++space.too_large;
       if (most_cache && memory.kv_cache <= *most_cache) continue;
       most_cache = memory.kv_cache;
-      space.why_none = fmt::format("on {} GPU{} {}", worker.gpus(), worker.gpus() > 1 ? "s" : "", why_no_fit(job, memory));
+      space.why_none =
+          fmt::format("on {} GPU{} {}", worker.gpus(), worker.gpus() > 1 ? "s" : "", why_no_fit(job, memory));
     }
   }
   return space;
@@ -132,13 +138,15 @@ PoolPins Pins::of_pool(const PoolPins& own) const {
 Worker with_limits(const ServingJob& job, Worker worker, const Pins& pins) {
   const int queries = 1 + job.draft_tokens;
   const int least_tokens = pins.max_batch.empty() ? 0 : pins.max_batch.front() * queries;
-  worker.max_tokens = pins.max_tokens.empty() ? std::max(job.engine.max_tokens, least_tokens) : pins.max_tokens.front();
+  worker.max_tokens =
+      pins.max_tokens.empty() ? std::max(job.engine.max_tokens, least_tokens) : pins.max_tokens.front();
   worker.max_batch = pins.max_batch.empty() ? std::clamp(worker.max_tokens / queries, 1, job.engine.max_batch)
                                             : pins.max_batch.front();
   return worker;
 }
 
-Space workers_for(const ServingJob& job, const PoolPins& pool, const Pins& pins, const std::vector<int>& gpus) {
+Space workers_for(const ServingJob& job, const PoolPins& pool, const Pins& pins,
+                  const std::vector<int>& gpus) {
   Space space = space_of(job, splits(job, pool, 1, kUsualPp), pins, gpus);
   if (!space.workers.empty() || !pool.pp.empty()) return space;
   Space deep = space_of(job, splits(job, pool, kUsualPp + 1, kDeepestPp), pins, gpus);

@@ -31,12 +31,14 @@ struct Space {
 };
 
 // `gpus`, unless empty, lists the sizes that a worker may have.
-Space workers_for(const ServingJob& job, const PoolPins& pool, const Pins& pins, const std::vector<int>& gpus);
+Space workers_for(const ServingJob& job, const PoolPins& pool, const Pins& pins,
+                  const std::vector<int>& gpus);
 
 // With the engine's own limits on a step, or the first that are pinned.
 Worker with_limits(const ServingJob& job, Worker worker, const Pins& pins);
 
-// The one layout that the pins name, with 1 for any degree left out. Throws InputError if the job cannot have it.
+// The one layout that the pins name, with 1 for any degree left out. Throws InputError if the job cannot have
+// it.
 Replica pinned_replica(const ServingJob& job, const Pins& pins, int& replicas);
 
 }  // namespace meshplan::serve

@@ -1,4 +1,5 @@
-// One layout on trial: the most that it serves within the targets, or the fewest replicas that serve the load.
+// One layout on trial: the most that it serves within the targets, or the fewest replicas that serve the
+// load.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,8 @@ Trial try_layout(const ServingJob& job, const Replica& replica, int replicas);
 Trial most_within_targets(const ServingJob& job, Evaluator& evaluator, int replicas, int clients,
                           std::optional<Deployment> meeting);
 
-// Whether `a` is the better answer: it meets the targets, or misses by less; then by tokens a GPU; then by latency.
+// Whether `a` is the better answer: it meets the targets, or misses by less; then by tokens a GPU; then by
+// latency.
 bool is_better(const ServingJob& job, const Trial& a, const Trial& b);
 
 }  // namespace meshplan::serve

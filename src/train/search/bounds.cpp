@@ -13,19 +13,22 @@ namespace {
 
 // The first rank's update, and its flush if it is the last rank to end, with endless compute to hide their
 // traffic: the least over the splits.
-Seconds least_after_last_task(SpaceCache& cache, const Layout& layout, const std::vector<ScheduleCounts>& schedules,
+Seconds least_after_last_task(SpaceCache& cache, const Layout& layout,
+                              const std::vector<ScheduleCounts>& schedules,
                               const cost::LoadedBlocks& loaded) {
   const ops::BlockCounts* owned = nullptr;
   const cost::StepCost* step = nullptr;
   Seconds least{kNever};
   for (const ScheduleCounts& schedule : schedules) {
-    const bool ends_last = ends_upstream({.schedule = schedule.pipelining.schedule, .forward_only = cache.space().job().forward_only});
+    const bool ends_last = ends_upstream(
+        {.schedule = schedule.pipelining.schedule, .forward_only = cache.space().job().forward_only});
     for (const SplitCounts& split : schedule.splits) {
       if (owned == nullptr || *owned != split.first_rank_owns) {
         ops::Parameters parameters;
         for (std::size_t block = 0; block < loaded.plain.size(); ++block)
           parameters.add(loaded.plain[block].parameters, split.first_rank_owns[block]);
-        step = &cache.least_step_cost(layout, parameters, loaded.plain[ops::BlockRow::kEmbedding].parameters.total());
+        step = &cache.least_step_cost(layout, parameters,
+                                      loaded.plain[ops::BlockRow::kEmbedding].parameters.total());
         owned = &split.first_rank_owns;
       }
       least = std::min(least, step->update.total() + (ends_last ? step->flush : Seconds{}));

@@ -42,8 +42,8 @@ class ShardingFloors {
 
   // Tightens them by what sharding, offloading and the host add to the blocks, and by the first rank's
   // update.
-  void add_overheads(SpaceCache& cache, const std::vector<ScheduleCounts>& schedules, const std::vector<MemorySaving>& savings,
-                     OverheadCache& costs);
+  void add_overheads(SpaceCache& cache, const std::vector<ScheduleCounts>& schedules,
+                     const std::vector<MemorySaving>& savings, OverheadCache& costs);
 
   // What the first rank holds whatever the saving; `floor` takes it so that it is found only once.
   struct FirstRankState {

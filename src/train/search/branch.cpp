@@ -86,8 +86,10 @@ class Opener {
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(branch.layout, summary.weights);
     const std::vector<MemorySaving>& savings = *branch.savings;
     const std::optional<Layout> sharded =
-        branch.level == Level::kOverheads ? branch.layout :
-        space_.settled(branch.layout, space_.pipelinings_of(branch.layout), savings, summary.waits_for_host);
+        branch.level == Level::kOverheads
+            ? branch.layout
+            : space_.settled(branch.layout, space_.pipelinings_of(branch.layout), savings,
+                             summary.waits_for_host);
     if (!sharded) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
 
     double cutoff = ranking_.cutoff(*sharded);
@@ -95,7 +97,8 @@ class Opener {
     ShardingFloors floors(job_, goal_, *sharded, cache_.row(), summary);
     floors.add_overheads(cache_, schedules, savings, loaded);
     if (branch.level == Level::kSharding) {
-      return keep({floors.lowest(schedules, savings, cutoff), Level::kOverheads, branch.candidates, *sharded, branch.costs, nullptr, branch.savings});
+      return keep({floors.lowest(schedules, savings, cutoff), Level::kOverheads, branch.candidates, *sharded,
+                   branch.costs, nullptr, branch.savings});
     }
 
     // The most promising first, so that its score cuts off the rest.

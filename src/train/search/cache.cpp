@@ -25,7 +25,8 @@ EnumMap<Recompute, cost::BlockCost> under_each_recompute(const cost::PricedBlock
 }
 
 // Only the MoE layers are priced anew for each node, and one pricing serves with and without ep_overlap.
-std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row, const Layout& slice, const SliceBlocks& blocks) {
+std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row, const Layout& slice,
+                                    const SliceBlocks& blocks) {
   struct Sum {
     Seconds time;
     Seconds hidden;
@@ -35,7 +36,10 @@ std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row
     Sum total;
     for (std::size_t kind = 0; kind < row.size(); ++kind) {
       if (row[kind].place == ops::Place::kPrediction || row[kind].has_experts() != with_experts) continue;
-      const cost::BlockCost cost = with_experts ? cost::PricedBlock(space.job(), layout, row[kind], blocks.before_experts[kind]).under(Recompute::kNone) : blocks.costs[kind][Recompute::kNone];
+      const cost::BlockCost cost =
+          with_experts ? cost::PricedBlock(space.job(), layout, row[kind], blocks.before_experts[kind])
+                             .under(Recompute::kNone)
+                       : blocks.costs[kind][Recompute::kNone];
       total = {total.time + cost.time() * row.all()[kind], total.hidden + cost.hidden_ep * row.all()[kind]};
     }
     return total;
@@ -59,14 +63,17 @@ std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row
   return times;
 }
 
-BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::BlockRow& row, const SliceBlocks& blocks) {
+BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::BlockRow& row,
+                              const SliceBlocks& blocks) {
   constexpr double kWaitWorthGraphs = 0.02;
   BlockSummary summary;
   Seconds waiting;
   for (BlockSummary::Recomputed& under : summary.under.values) under.least_added = Seconds(kNever);
   for (std::size_t block = 0; block < row.size(); ++block) {
     const EnumMap<Recompute, cost::BlockCost> costs =
-        row[block].has_experts() ? under_each_recompute({job, experts, row[block], blocks.before_experts[block]}) : blocks.costs[block];
+        row[block].has_experts()
+            ? under_each_recompute({job, experts, row[block], blocks.before_experts[block]})
+            : blocks.costs[block];
     const cost::BlockCost& plain = costs[Recompute::kNone];
     summary.times.whole[block] = plain.time();
     summary.times.forward[block] = plain.forward.total();
@@ -112,7 +119,8 @@ const cost::BlockCosts& BlockCostCache::of(const Job& job, const Layout& layout)
 
 const cost::LoadedBlocks& OverheadCache::of(const Layout& layout) {
   // An optimizer on the host changes no block, unless the shards go with it.
-  const bool as_without = layout.offload == Offload::kOptimizer && !ops::offloads_shards(*job_, layout) && !job_->stack.runtime.flattens_gradients;
+  const bool as_without = layout.offload == Offload::kOptimizer && !ops::offloads_shards(*job_, layout) &&
+                          !job_->stack.runtime.flattens_gradients;
   std::unique_ptr<cost::LoadedBlocks>& costs =
       costs_[layout.cuda_graphs ? 1 : 0][as_without ? Offload::kNone : layout.offload][layout.recompute];
   if (!costs)
@@ -137,21 +145,28 @@ const SliceBlocks& SpaceCache::blocks_of(const Layout& node) {
   slice.ep = slice.etp = 1;
   slice.dispatcher = Dispatcher::kAllToAll;
   slice.ep_overlap = false;
-  return remembered(slice_blocks_, key_for(Scope::kBlock, slice), [&] { return SliceBlocks(space_->job(), slice, row_); });
+  return remembered(slice_blocks_, key_for(Scope::kBlock, slice),
+                    [&] { return SliceBlocks(space_->job(), slice, row_); });
 }
 
-const cost::StepCost& SpaceCache::least_step_cost(const Layout& l, const ops::Parameters& parameters, double first_block) {
-  const StepKey key{{l.tp, l.pp, l.cp, l.ep, l.etp, static_cast<int>(l.sharding), l.shard_group, static_cast<int>(l.offload), l.dp_overlap ? 1 : 0}, parameters};
-  return remembered(step_costs_, key, [&] { return cost::step_cost(space_->job(), l, {parameters, first_block}); });
+const cost::StepCost& SpaceCache::least_step_cost(const Layout& l, const ops::Parameters& parameters,
+                                                  double first_block) {
+  const StepKey key{{l.tp, l.pp, l.cp, l.ep, l.etp, static_cast<int>(l.sharding), l.shard_group,
+                     static_cast<int>(l.offload), l.dp_overlap ? 1 : 0},
+                    parameters};
+  return remembered(step_costs_, key,
+                    [&] { return cost::step_cost(space_->job(), l, {parameters, first_block}); });
 }
 
 const std::vector<Seconds>& SpaceCache::block_times(const Layout& slice) {
-  return remembered(block_times_, slice, [&] { return block_times_of(*space_, row_, slice, blocks_of(slice)); });
+  return remembered(block_times_, slice,
+                    [&] { return block_times_of(*space_, row_, slice, blocks_of(slice)); });
 }
 
 const BlockSummary& SpaceCache::summary(const Layout& experts) {
-  return remembered(summary_, key_for(Scope::kBlock, experts),
-                    [&] { return summarise_blocks(space_->job(), without_autocast(experts), row_, blocks_of(experts)); });
+  return remembered(summary_, key_for(Scope::kBlock, experts), [&] {
+    return summarise_blocks(space_->job(), without_autocast(experts), row_, blocks_of(experts));
+  });
 }
 
 const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {

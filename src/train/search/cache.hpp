@@ -31,12 +31,13 @@ struct BlockSummary {
   EnumMap<Recompute, Recomputed> under;
 };
 
-// A slice's blocks, priced with every expert on one rank. Those without experts cost the same under all its nodes.
+// A slice's blocks, priced with every expert on one rank. Those without experts cost the same under all its
+// nodes.
 struct SliceBlocks {
   SliceBlocks(const Job& job, const Layout& slice, const ops::BlockRow& row);
 
   std::vector<std::vector<cost::PricedBlock::Price>> before_experts;  // of the blocks that have experts
-  std::vector<EnumMap<Recompute, cost::BlockCost>> costs;  // of the others
+  std::vector<EnumMap<Recompute, cost::BlockCost>> costs;             // of the others
 };
 
 // For one node of the experts level.
@@ -85,7 +86,8 @@ class SpaceCache {
   const std::vector<ScheduleCounts>& schedules(const Layout& stages, const BlockWeights& weights);
 
   // What a first rank does once a step, with endless compute to hide its traffic.
-  const cost::StepCost& least_step_cost(const Layout& layout, const ops::Parameters& parameters, double first_block);
+  const cost::StepCost& least_step_cost(const Layout& layout, const ops::Parameters& parameters,
+                                        double first_block);
 
   std::shared_ptr<const std::vector<Program>> programs(const PipelineShape& shape);
 

@@ -166,7 +166,8 @@ bool Space::may_be_valid(const Layout& node) const {
 }
 
 bool Space::may_be_valid_sharding(const Layout& sharded) const {
-  if (sharded.dp * sharded.cp % sharded.shard_group != 0 || sharded.shard_group * sharded.tp % (sharded.ep * sharded.etp) != 0)
+  if (sharded.dp * sharded.cp % sharded.shard_group != 0 ||
+      sharded.shard_group * sharded.tp % (sharded.ep * sharded.etp) != 0)
     return false;
   Layout plain = normalised(*job_, sharded);
   plain.cuda_graphs = plain.dp_overlap = false;
@@ -175,8 +176,9 @@ bool Space::may_be_valid_sharding(const Layout& sharded) const {
 
 // The Trainer on one GPU has a use for FSDP only if it offloads.
 bool Space::is_valid(const Layout& layout) const {
-  const bool shards_in_vain = job_->gpus == 1 && layout.sharding != Sharding::kNone && layout.offload == Offload::kNone &&
-                              job_->stack.runtime.transformers_modules && shardings_.front() == Sharding::kNone;
+  const bool shards_in_vain = job_->gpus == 1 && layout.sharding != Sharding::kNone &&
+                              layout.offload == Offload::kNone && job_->stack.runtime.transformers_modules &&
+                              shardings_.front() == Sharding::kNone;
   return !shards_in_vain && later_choices_hold(strict_, layout, any_stack_);
 }
 

@@ -44,8 +44,12 @@ Json baseline_json(const PlanCheck& check) {
 }
 
 Json serving_check_json(const ServingCheck& serving) {
-  const auto object_of = [](const Entries<double>& figures) { return Json::object({figures.begin(), figures.end()}); };
-  return object_of(serving.figures).set("layout", serving.layout).set("baseline", serving.baseline.empty() ? Json() : object_of(serving.baseline));
+  const auto object_of = [](const Entries<double>& figures) {
+    return Json::object({figures.begin(), figures.end()});
+  };
+  return object_of(serving.figures)
+      .set("layout", serving.layout)
+      .set("baseline", serving.baseline.empty() ? Json() : object_of(serving.baseline));
 }
 
 Json plan_check_json(const PlanCheck& check) {

@@ -59,13 +59,17 @@ Fact serving_fact(const ServingCheck& serving) {
   const auto figure = [&](std::string_view key) {
     return std::ranges::find(serving.figures, key, &std::pair<std::string, double>::first)->second;
   };
-  return {"Serves", fmt::format("{} output tokens/s with {}; TTFT {}, TPOT {}", format_amount(figure("output_tokens_per_s")), serving.layout,
-                                format_time(figure("ttft_ms") * kMillisecond), format_time(figure("tpot_ms") * kMillisecond)),
+  return {"Serves",
+          fmt::format("{} output tokens/s with {}; TTFT {}, TPOT {}",
+                      format_amount(figure("output_tokens_per_s")), serving.layout,
+                      format_time(figure("ttft_ms") * kMillisecond),
+                      format_time(figure("tpot_ms") * kMillisecond)),
           serving.baseline.empty() ? "no baseline before" : ""};
 }
 
 void add_causes(const PlanCheck& check, std::vector<Fact>& facts) {
-  const bool moved = !check.movements.empty() || (check.serving && !check.serving->baseline.empty() && !check.failures.empty() && !check.changes.empty());
+  const bool moved = !check.movements.empty() || (check.serving && !check.serving->baseline.empty() &&
+                                                  !check.failures.empty() && !check.changes.empty());
   for (const InputChange& change : check.changes) facts.push_back({moved ? "Why" : "Changed", change.text});
   if (moved && check.changes.empty()) {
     facts.push_back(

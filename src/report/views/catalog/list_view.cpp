@@ -29,7 +29,8 @@ struct Summary {
   std::string operator()(const Stack& stack) const { return stack.framework; }
 };
 
-constexpr EnumMap<DescriptorKind, const char*> kKindTitles{{"Model", "GPU", "Link", "Cluster", "Stack", "Engine"}};
+constexpr EnumMap<DescriptorKind, const char*> kKindTitles{
+    {"Model", "GPU", "Link", "Cluster", "Stack", "Engine"}};
 constexpr EnumMap<DescriptorKind, const char*> kSummaryTitles{
     {"Parameters", "Memory, 16-bit peak", "Each way", "Node, network", "Exports to", "Exports to"}};
 

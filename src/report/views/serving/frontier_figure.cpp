@@ -9,8 +9,9 @@ namespace {
 
 PlotPoint point_of(const Deployment& deployment, const std::string& label) {
   return {kSecond / deployment.tpot.mean, deployment.per_gpu(), label,
-          fmt::format("{}; {:.0f} requests at once; TTFT {}, TPOT {}", describe(deployment.replica, deployment.replicas),
-                      deployment.concurrency, format_time(deployment.ttft.mean), format_time(deployment.tpot.mean))};
+          fmt::format("{}; {:.0f} requests at once; TTFT {}, TPOT {}",
+                      describe(deployment.replica, deployment.replicas), deployment.concurrency,
+                      format_time(deployment.ttft.mean), format_time(deployment.tpot.mean))};
 }
 
 }  // namespace
@@ -24,10 +25,12 @@ Figure frontier_figure(const std::vector<std::pair<std::string, const ServingAns
     PlotSeries line{.name = name, .line = true};
     for (const Deployment& point : answer->result.frontier) line.points.push_back(point_of(point, ""));
     if (!line.points.empty()) plot.series.push_back(std::move(line));
-    if (const auto& best = answer->result.recommended) chosen.points.push_back(point_of(*best, describe(best->replica, best->replicas)));
+    if (const auto& best = answer->result.recommended)
+      chosen.points.push_back(point_of(*best, describe(best->replica, best->replicas)));
   }
   if (!chosen.points.empty()) plot.series.push_back(std::move(chosen));
-  if (const auto& tpot = answers.front().second->resolved.job.targets.tpot) plot.x_rules.push_back({kSecond / *tpot, "TPOT " + format_time(*tpot)});
+  if (const auto& tpot = answers.front().second->resolved.job.targets.tpot)
+    plot.x_rules.push_back({kSecond / *tpot, "TPOT " + format_time(*tpot)});
   return {plot_svg(plot), "Each point is the layout that makes most of a GPU at that speed for a user."};
 }
 
