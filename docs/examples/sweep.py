@@ -3,7 +3,6 @@
 import sys
 
 import matplotlib.pyplot as plt
-
 import meshplan
 
 frame = meshplan.search(model="llama70b", cluster=["h100", "h200"], gpus=[64, 128, 256, 512, 1024]).to_pandas()

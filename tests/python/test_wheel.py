@@ -10,9 +10,8 @@ import threading
 import time
 from pathlib import Path
 
-import pytest
-
 import meshplan
+import pytest
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]

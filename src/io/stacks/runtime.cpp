@@ -127,7 +127,7 @@ const std::vector<RuntimeConstant>& runtime_constants() {
       {"memory_error", &Runtime::memory_error, 0, 0.5},
       {"band_always", &Runtime::band_always, 0, 2},
       {"band_experts", &Runtime::band_experts, 0, 2},
-      {"band_host", &Runtime::band_host, 0, 0.6},  // two measured hosts differ by a factor of two
+      {"band_host", &Runtime::band_host, 0, 2},  // hosts differ by a factor of two or three
       {"band_traffic", &Runtime::band_traffic, 0, 2},
       {"band_scale", &Runtime::band_scale, 0, 2},
       {"band_unproven", &Runtime::band_unproven, 0, 2},
