@@ -1,5 +1,5 @@
 // A serving engine, as data: how it schedules and budgets memory, which is read from its source, and the few
-// constants that are fitted to whole runs. docs/serving.md gives the formula that each one enters.
+// constants that are fitted to whole runs. docs/serving.md says how a step is timed.
 #pragma once
 
 #include <array>

@@ -108,7 +108,7 @@ void refuse_zeros(std::string_view text, const std::string& source) {
       head.find_first_of("\1\2\3\4\5\6") != std::string_view::npos) {
     throw InputError({source}, "is not a text file");
   }
-  int single = 0;
+  std::ptrdiff_t single = 0;
   for (std::size_t i = 1; i + 1 < head.size(); ++i)
     single += head[i] == 0 && head[i - 1] != 0 && head[i + 1] != 0 ? 1 : 0;
   if (4 * single > std::ssize(head))

@@ -67,7 +67,7 @@ std::string sublayer_text(Arguments& arguments, std::string_view kind, int usual
 }  // namespace
 
 std::optional<std::string> why_no_megatron_layers(const Model& model) {
-  const std::string lacks = fmt::format("its flags cannot build the layers of {}", model.name);
+  std::string lacks = fmt::format("its flags cannot build the layers of {}", model.name);
   if (model.residual_streams > 1 || model.per_layer_input > 0 || model.has_mixer("compressed_attention") ||
       (is_megatron_hybrid(model) && model.has_mixer("gated_delta_net")))
     return lacks;
@@ -95,7 +95,7 @@ void add_layer_kind_flags(const Model& model, FlagGroup& flags) {
         sizes[flag.name] = part.size(flag.key, flag.otherwise);
     }
   }
-  for (auto [name, size] : sizes) {
+  for (const auto& [name, size] : sizes) {
     std::string flag = "--" + name;
     std::ranges::replace(flag, '_', '-');
     flags.add(flag, size);

@@ -115,10 +115,9 @@ void complete_from_tool(const ShellScript& script, const ShellCommand& launch,
   if (source.framework == Framework::kTorchtitan) return;
   if (source.framework != Framework::kMegatron || Tool::is_run_by(launch.words)) {
     // The launcher's config comes first on the line, and counts least.
-    for (auto word = launch.words.rbegin(); word != launch.words.rend(); ++word) {
-      if (is_yaml_name(*word))
-        add_named_config(script, word->substr(word->starts_with("--") ? word->find('=') + 1 : 0), where,
-                         source);
+    for (const std::string& word : std::vector(launch.words.rbegin(), launch.words.rend())) {
+      if (is_yaml_name(word))
+        add_named_config(script, word.substr(word.starts_with("--") ? word.find('=') + 1 : 0), where, source);
     }
     if (const auto accelerate = std::ranges::find(launcher, "accelerate"); accelerate != launcher.end()) {
       Arguments own;

@@ -69,6 +69,7 @@ bool has_fields(Types Struct::*... fields) {
     const std::size_t previous = std::exchange(end, offset + size);
     return offset >= previous && offset - previous < alignment;
   };
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a member may be a pointer
   const bool in_order = (follows(std::bit_cast<std::size_t>(fields), sizeof(Types), alignof(Types)) && ...);
   if (!in_order) reordered_structs().emplace_back(typeid(Struct).name());
   return in_order;
