@@ -124,6 +124,10 @@ void fuzz_launch(const std::string& text) {
   read_launch({.path = "f", .text = text, .settings = parse_yaml("gpus: 8", "flags")}, Catalog());
 }
 
+void fuzz_recipe(const std::string& text) {
+  read_launch({.path = "f.yaml", .text = text, .settings = parse_yaml("gpus: 8", "flags")}, Catalog());
+}
+
 void fuzz_training_log(const std::string& text) {
   for (const StepReport& report : read_training_log(text, "f").reports) {
     promise(std::isfinite(report.time.value() + report.tokens_per_s_per_gpu), "a report is finite");
@@ -147,26 +151,14 @@ bool FuzzTarget::accepts(std::string_view bytes) const {
 }
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 19> kTargets{{
-      {"text", fuzz_text},
-      {"yaml", fuzz_yaml},
-      {"json", fuzz_json},
-      {"quantity", fuzz_quantity},
-      {"table", fuzz_table},
-      {"hf-config", fuzz_hf_config},
-      {"model", fuzz_model},
-      {"gpu", fuzz_gpu},
-      {"link", fuzz_link},
-      {"cluster", fuzz_cluster},
-      {"stack", fuzz_stack},
-      {"engine", fuzz_engine},
-      {"profile", fuzz_profile},
-      {"nccl-log", fuzz_nccl_log},
-      {"topology", fuzz_topology},
-      {"launch", fuzz_launch},
-      {"training-log", fuzz_training_log},
-      {"plan", fuzz_plan},
-      {"lock", fuzz_lock},
+  static constexpr std::array<FuzzTarget, 20> kTargets{{
+      {"text", fuzz_text},         {"yaml", fuzz_yaml},         {"json", fuzz_json},
+      {"quantity", fuzz_quantity}, {"table", fuzz_table},       {"hf-config", fuzz_hf_config},
+      {"model", fuzz_model},       {"gpu", fuzz_gpu},           {"link", fuzz_link},
+      {"cluster", fuzz_cluster},   {"stack", fuzz_stack},       {"engine", fuzz_engine},
+      {"profile", fuzz_profile},   {"nccl-log", fuzz_nccl_log}, {"topology", fuzz_topology},
+      {"launch", fuzz_launch},     {"recipe", fuzz_recipe},     {"training-log", fuzz_training_log},
+      {"plan", fuzz_plan},         {"lock", fuzz_lock},
   }};
   return kTargets;
 }

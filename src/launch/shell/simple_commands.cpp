@@ -137,8 +137,7 @@ std::optional<std::string> ShellWalker::file_nearby(const std::string& word) con
   const std::filesystem::path named(without_unknowns(word));
   if (named.is_absolute() && !has_unknown(word)) return std::nullopt;
   for (const std::filesystem::path& part : {named.relative_path(), named.filename()}) {
-    if (std::string path = relative_to(state_.source, part.string()); files().is_file(path))
-      return path;
+    if (std::string path = relative_to(state_.source, part.string()); files().is_file(path)) return path;
   }
   return std::nullopt;
 }

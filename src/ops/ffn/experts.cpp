@@ -68,7 +68,8 @@ void add_grouped_linear_passes(BlockBuilder& block, double rows, int width) {
   block.add("expert bias", MemoryPass{14 * size, 20 * size, MemoryPass::Class::kCopy, 4});
   // Its one gated activation for experts with biases first clamps both halves and joins them again, outside
   // the fused kernel (fused_bias_geglu.py). The gradient of each clamp builds masks and selects by them.
-  const Bytes halves = block.tensor(rows, std::int64_t{2} * ceil_div(block.model.expert_ffn, block.layout.etp));
+  const Bytes halves =
+      block.tensor(rows, std::int64_t{2} * ceil_div(block.model.expert_ffn, block.layout.etp));
   if (block.model.gated)
     block.add("clamp", MemoryPass{4 * halves, 8 * halves, MemoryPass::Class::kElementwise, 3});
 }
