@@ -1,5 +1,6 @@
 // `plan export` and `plan diagnose`, end to end.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -26,11 +27,11 @@ TEST_CASE("a fine-tune that is exported reads back as the same job") {
   for (const std::string tool : {"trl", "axolotl"}) {
     for (const std::string job : {"--gpus 1 --tuning qlora --cluster rtx-4090",
                                   "--gpus 8 --tuning lora --lora-rank 64", "--gpus 8 --liger"}) {
-      CAPTURE(tool + " " + job);
+      const std::string flags = fmt::format("--to {} {}", tool, job);
+      CAPTURE(flags);
       const Workspace folder;
       const nlohmann::json planned =
-          folder.plan("export --json --model llama8b --seq-len 2048 --out run.sh --to " + tool + " " + job)
-              .json();
+          folder.plan("export --json --model llama8b --seq-len 2048 --out run.sh " + flags).json();
       const nlohmann::json read = folder.plan("diagnose run.sh --json").json();
       CHECK(read["step_time_s"] == planned["step_time_s"]);
       CHECK(read["memory"] == planned["memory"]);

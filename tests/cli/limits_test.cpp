@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include "run_plan.hpp"
 
@@ -50,7 +51,7 @@ TEST_CASE("each stated limit has its own message, within a second and 400 MB") {
            {":", "estimate --model llama70b --gpus 8 --pp 8 --global-batch 400000 --trace t.json",
             "2,000,000"},
            {":", "serve --model llama8b --gpus 1 --requests 1048577", "1,048,576"}}) {
-    const Outcome outcome = Workspace().shell(making + "\n" + kCapped + command);
+    const Outcome outcome = Workspace().shell(fmt::format("{}\n{}{}", making, kCapped, command));
     INFO(command, " after ", making, "\n", outcome.err);
     CHECK(outcome.code == 2);
     CHECK(outcome.complains(message));

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -70,14 +71,14 @@ TEST_CASE("export, --save and the days follow the recommended plan, and --allow-
       " --model llama8b --gpus 8 --global-batch 32 --pp 1 --cp 1 --stack unsure.yaml --json ";
   for (const std::string flag : {"", "--allow-tight"}) {
     CAPTURE(flag);
-    const nlohmann::json json = work.plan(job + "--tokens 1T --save p.yaml " + flag).json();
+    const nlohmann::json json = work.plan(fmt::format("{}--tokens 1T --save p.yaml {}", job, flag)).json();
     const nlohmann::json& best = json["recommended"];
     CHECK(json["plans"][0]["memory"]["verdict"] == "tight");
     CHECK(best["memory"]["verdict"] == (flag.empty() ? "fits" : "tight"));
     const nlohmann::json saved = work.plan("estimate --plan p.yaml --json").json();
     CHECK(saved["layout"] == best["layout"]);
     CHECK(saved["training"] == best["training"]);
-    CHECK(work.plan("export" + job + flag).json()["layout"] == best["layout"]);
+    CHECK(work.plan(fmt::format("export{}{}", job, flag)).json()["layout"] == best["layout"]);
   }
   CHECK(work.plan("export --nth 1" + job).json()["layout"] == work.plan(job).json()["plans"][0]["layout"]);
 }

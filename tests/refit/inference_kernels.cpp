@@ -49,7 +49,8 @@ void add_experts(Timings& timings) {
         serve::stored_as(named<serve::Checkpoint>(precision).value_or(serve::Checkpoint::kMxfp4), gpu, true);
     if (precision == "w4a16_mxfp4") weights = {weights.size, Precision::kBf16, cost::WeightKernel::kWidening};
     const double rows = std::max(1.0, static_cast<double>(count("tokens")) * count("top_k") / count("ep"));
-    const double touched = std::min<double>(rows, count("experts") / count("ep"));
+    const auto local_experts = count("experts") / count("ep");
+    const double touched = std::min(rows, static_cast<double>(local_experts));
     const std::int64_t width = count("expert_ffn") / count("tp");
     const cost::StreamedGemm up{rows, touched, 2 * width, count("hidden"), weights};
     const cost::StreamedGemm down{rows, touched, count("hidden"), width, weights};

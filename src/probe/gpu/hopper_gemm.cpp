@@ -50,7 +50,7 @@ CUtensorMap tensor_map(const void* data, const SlabView& view, int element_bytes
   return map;
 }
 
-const GemmShape& accepted(const GemmShape& shape) {
+GemmShape accepted(const GemmShape& shape) {
   if (const auto why = kernel_refusal(shape))
     throw ProbeError(ProbeExit::kBadInput, describe(shape) + ": " + *why);
   return shape;

@@ -189,7 +189,8 @@ bool worth_trying(const Tiling& tiling, const GemmShape& shape, int sms) {
   const std::int64_t most_tokens = shape.m + shape.m * shape.spread / 100;
   if (tiling.tokens > 0) {
     const bool fits = tiling.tokens == 16 || 2 * most_tokens > tiling.tokens;
-    const bool covers = shape.m <= tiling.tokens || (tiling.tokens >= 64 && shape.m <= 2 * tiling.tokens);
+    const bool covers =
+        shape.m <= tiling.tokens || (tiling.tokens >= 64 && shape.m <= std::int64_t{2} * tiling.tokens);
     return fits && covers &&
            (tiling.parts == 1 || shape.groups * divide_up(shape.n, tiling.rows) * tiling.parts <= sms);
   }
