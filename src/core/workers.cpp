@@ -46,6 +46,7 @@ void Workers::take_items() {
     } catch (...) {
       const std::scoped_lock lock(mutex_);
       failure_ = std::current_exception();
+      next_ = count_;  // so that a cancelled call ends soon
     }
   }
 }

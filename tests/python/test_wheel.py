@@ -15,7 +15,7 @@ import pytest
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]
-SLOW = {"model": "deepseek-v3", "gpus": 2048, "exhaustive": True, "threads": 1}
+SLOW = {"model": "deepseek-v3", "gpus": list(range(1024, 17408, 256)), "threads": 1}  # 64 searches
 
 
 @pytest.fixture(autouse=True)

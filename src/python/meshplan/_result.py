@@ -36,7 +36,7 @@ class Result(Mapping[str, Any]):
         table = self._answer.table() if key is None else None
         if table is not None:
             text = io.StringIO(table)
-            return pandas.read_csv(text, keep_default_na=False, na_values=[""], float_precision="round_trip")
+            return pandas.read_csv(text, keep_default_na=False, na_values=[""])
         if key is None:
             key = next((name for name, value in self.json.items() if _is_records(value)), None)
         return pandas.json_normalize(self.json if key is None else self.json[key] or [])
