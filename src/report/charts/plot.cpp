@@ -75,21 +75,21 @@ void draw_series(Canvas& canvas, const PlotSeries& series, const std::string& co
 // Each label takes the first free place around its point, or is left out.
 void draw_labels(Canvas& canvas, const Plot& plot, const Scale& x, const Scale& y) {
   std::vector<Box> taken;
+  for (const PlotRule& rule : plot.y_rules) taken.push_back({0, y(rule.value) - 1, kChartWidth, 2});
   std::vector<const PlotPoint*> labelled;
   for (const PlotSeries& series : plot.series) {
     for (const PlotPoint& point : series.points) {
-      if (point.label.empty()) continue;
-      labelled.push_back(&point);
-      taken.push_back({x(point.x) - 5, y(point.y) - 5, 10, 10});
+      if (!point.label.empty()) labelled.push_back(&point);
+      if (!point.label.empty() || series.line) taken.push_back({x(point.x) - 5, y(point.y) - 5, 10, 10});
     }
   }
   for (const PlotPoint* point : labelled) {
     const double width = text_pixels(point->label);
     const double px = x(point->x);
     const double py = y(point->y) - 7;
-    for (const Box& box :
-         {Box{px + 8, py, width, 14}, Box{px - 8 - width, py, width, 14},
-          Box{px - width / 2, py - 15, width, 14}, Box{px - width / 2, py + 15, width, 14}}) {
+    for (const Box& box : {Box{px + 8, py, width, 14}, Box{px - 8 - width, py, width, 14},
+                           Box{px - width / 2, py - 15, width, 14}, Box{px - width / 2, py + 15, width, 14},
+                           Box{px, py - 24, width, 14}}) {
       const auto in_the_way = [&](const Box& other) { return box.overlaps(other); };
       if (box.x < kPlotLeft || box.right() > kChartWidth) continue;
       if (std::any_of(taken.begin(), taken.end(), in_the_way)) continue;
@@ -110,9 +110,11 @@ std::string plot_svg(const Plot& plot) {
 
   Canvas canvas;
   const double top = canvas.legend(named_series, kPlotLeft) + 28;
-  const Box area{kPlotLeft, top, kChartWidth - kPlotLeft - kPlotRight, shown.height - top - kAxisHeight};
+  const Scale y = scale_along(shown, &PlotPoint::y, shown.height - kAxisHeight, top);
+  double left = kPlotLeft;
+  for (const double tick : y.ticks()) left = std::max(left, text_pixels(tick_label(tick)) + 16);
+  const Box area{left, top, kChartWidth - left - kPlotRight, shown.height - top - kAxisHeight};
   const Scale x = scale_along(shown, &PlotPoint::x, area.x, area.right());
-  const Scale y = scale_along(shown, &PlotPoint::y, area.bottom(), area.y);
 
   draw_x_axis(canvas, x, area, shown.x.title);
   canvas.text(8, area.y - 20, shown.y.title);
