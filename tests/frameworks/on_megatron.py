@@ -41,6 +41,11 @@ WITHOUT_KERNELS = {
     "cuda_graph_modules": [],
     "te_rng_tracker": False,
     "cpu_offloading": False,
+    "use_precision_aware_optimizer": False,
+    "main_grads_dtype": torch.float32,
+    "main_params_dtype": torch.float32,
+    "exp_avg_dtype": torch.float32,
+    "exp_avg_sq_dtype": torch.float32,
     "moe_token_dispatcher_type": "alltoall",
     "use_gloo_process_groups": False,
 }
@@ -51,6 +56,8 @@ class GpuOnMeta(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is torch.Tensor.cuda:
             return args[0].to("meta")
+        if func is torch.device and args == ("cuda:meta",):
+            return func("meta")
         if func is torch.Tensor.type and len(args) == 1:
             return func(*args).replace("meta", "cuda")
         if str(kwargs.get("device")).startswith("cuda"):
@@ -110,6 +117,7 @@ def wrapped_model(args: Any, launch: Launch) -> list[Any]:
         mock.patch.object(initialize, "_set_random_seed"),
         everywhere("get_cuda_rng_tracker", mock.MagicMock()),
         everywhere("report_memory", None),
+        everywhere("get_nccl_options", None),  # the fake backend refuses them
         mock.patch.object(WrappedTorchNorm, "__new__", plain_norm),  # these two refuse SP and CP
         mock.patch.object(DotProductAttention, "__init__", lambda self, *_, **__: torch.nn.Module.__init__(self)),
         GpuOnMeta(),

@@ -57,6 +57,7 @@ def capture(script: Path) -> Launch:
     gpus = int(run.nnodes) * per_node
     rank = gpus - 1 if int(script.stem) % 2 else 0
     os.environ.update(environment, WORLD_SIZE=str(gpus), RANK=str(rank), LOCAL_RANK=str(rank % per_node))
+    sys.path[:0] = environment.get("PYTHONPATH", "").split(os.pathsep)
     os.environ["LOCAL_WORLD_SIZE"] = str(per_node)
     expected = json.loads(script.with_suffix(".json").read_text())
     return Launch(gpus, per_node, rank, run.training_script, run.training_script_args, expected)

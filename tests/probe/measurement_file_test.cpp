@@ -52,7 +52,7 @@ TEST_CASE("cards go by the names of the descriptors") {
   CHECK(gpu_name("NVIDIA GB200") == "gb200");
   CHECK(gpu_name("NVIDIA A100-SXM4-80GB") == "a100-sxm-80gb");
   CHECK(gpu_name("Tesla V100-SXM2-32GB") == "v100-sxm");
-  CHECK(gpu_name("NVIDIA GeForce RTX 4090") == "geforce-rtx-4090");
+  CHECK(gpu_name("NVIDIA GeForce RTX 4090") == "rtx-4090");
   CHECK(gpu_name("NVIDIA H100 80GB HBM3 MIG 1g.10gb") == "h100-80gb-hbm3-mig-1g-10gb");
 }
 
