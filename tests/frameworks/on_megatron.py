@@ -11,13 +11,14 @@ from unittest import mock
 
 import torch
 from megatron.core import parallel_state
+from megatron.core.distributed.fsdp.mcore_adapter_v1 import FullyShardedDataParallelV1
 from megatron.core.enums import ModelType
 from megatron.core.ops.norm.torch_norm import WrappedTorchNorm
 from megatron.core.process_groups_config import ProcessGroupCollection
 from megatron.core.transformer.dot_product_attention import DotProductAttention
 from megatron.core.transformer.transformer_block import get_num_layers_to_build
 from megatron.core.transformer.utils import is_layer_window_attention
-from megatron.core.utils import unwrap_model
+from megatron.core.utils import get_attr_wrapped_model
 from megatron.training import argument_utils, arguments, global_vars, initialize, training
 from torch.overrides import TorchFunctionMode
 from try_frameworks import Launch, join_fake_world
@@ -120,6 +121,8 @@ def wrapped_model(args: Any, launch: Launch) -> list[Any]:
         everywhere("get_nccl_options", None),  # the fake backend refuses them
         mock.patch.object(WrappedTorchNorm, "__new__", plain_norm),  # these two refuse SP and CP
         mock.patch.object(DotProductAttention, "__init__", lambda self, *_, **__: torch.nn.Module.__init__(self)),
+        mock.patch.object(torch.nn.Parameter, "is_meta", False, create=True),  # FSDP insists on real weights
+        mock.patch.object(FullyShardedDataParallelV1, "sync_rng_states_across_tp_group"),
         GpuOnMeta(),
     ):
         groups = initialize.initialize_megatron(training=True, allow_no_cuda=True, skip_dependency_compilation=True)
@@ -138,9 +141,9 @@ def facts(launch: Launch) -> dict[str, Any]:
         args = arguments.parse_and_validate_args()
         args.apply_rope_fusion = args.moe_permute_fusion = False
         found = model_facts(args, argument_utils.core_transformer_config_from_args(args))
-    chunks = unwrap_model(wrapped_model(args, launch))
+    chunks = wrapped_model(args, launch)
     pp, stage = args.pipeline_model_parallel_size, parallel_state.get_pipeline_model_parallel_rank()
-    found["stage_layers"][stage::pp] = [len(chunk.decoder.layers) for chunk in chunks]
+    found["stage_layers"][stage::pp] = [len(get_attr_wrapped_model(chunk, "decoder").layers) for chunk in chunks]
     found["dp"] = parallel_state.get_data_parallel_world_size()
     found["etp"] = parallel_state.get_expert_tensor_parallel_world_size() if args.num_experts else 1
     return found

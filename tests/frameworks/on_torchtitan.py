@@ -21,8 +21,13 @@ class Wrapped(Exception):
     """The model is built and wrapped."""
 
 
-def use_the_cpu() -> None:
-    stand_ins = {"device_type": "cpu", "device_module": mock.Mock(), "build_device_memory_monitor": mock.MagicMock()}
+def use_the_cpu(sm: int) -> None:
+    stand_ins = {
+        "device_type": "cpu",
+        "device_module": mock.Mock(device_count=lambda: 1),
+        "build_device_memory_monitor": mock.MagicMock(),
+        "has_cuda_capability": lambda major, minor: (sm, 0) >= (major, minor),
+    }
     for title, module in list(sys.modules.items()):
         if title.startswith("torchtitan."):
             vars(module).update({name: value for name, value in stand_ins.items() if name in vars(module)})
@@ -30,8 +35,8 @@ def use_the_cpu() -> None:
 
 def facts(launch: Launch) -> dict[str, Any]:
     sys.argv = [launch.entry, *launch.words]
+    use_the_cpu(launch.expected["sm"])
     config = ConfigLoader().load()
-    use_the_cpu()
     config.metrics = mock.MagicMock()
     config.comm.backend = "fake"
     stage = launch.rank * config.parallelism.pipeline_parallel_degree // launch.gpus

@@ -28,6 +28,7 @@ from unittest import mock
 import torch
 from torch.distributed.run import parse_args
 
+NOT_TRIED = 77  # the script needs a package, such as DeepEP, that a machine without a GPU cannot have
 STAND_INS = {
     "torchrun": 'printf "%s\\0" "$@" > argv; env -0 > environment',
     "srun": 'exec "$@"',
@@ -80,6 +81,9 @@ def try_script(framework: ModuleType, script: Path) -> None:
             facts = framework.facts(launch)
         wrong = {key: value for key, value in facts.items() if value != launch.expected[key]}
         complaint = "".join(f"{key}: {value}, not {launch.expected[key]}\n" for key, value in wrong.items())
+    except ImportError as error:
+        print(f"NOT TRIED {script}: {error}")
+        sys.exit(NOT_TRIED)
     except (Exception, SystemExit):  # noqa: BLE001 - any refusal by the framework is the finding
         complaint = traceback.format_exc(limit=-4, chain=False)
     if complaint:
@@ -95,15 +99,16 @@ def main(name: str, folder: Path) -> int:
         (folder / "bin" / command).write_text(f"#!/bin/bash\n{body}\n")
         (folder / "bin" / command).chmod(0o755)
     scripts = sorted(folder.glob("*.sh"))
-    started = 0
+    codes = []
     for script in scripts:  # a process each, since the frameworks keep their groups in globals
         process = multiprocessing.get_context("fork").Process(target=try_script, args=(framework, script))
         process.start()
         process.join()
-        started += process.exitcode == 0
+        codes.append(process.exitcode)
+    started, tried = codes.count(0), len(codes) - codes.count(NOT_TRIED)
     version = importlib.metadata.version(framework.PACKAGE)
-    print(f"{framework.PACKAGE} {version} starts {started} of {len(scripts)} scripts")
-    return 0 if scripts and started == len(scripts) else 1
+    print(f"{framework.PACKAGE} {version} starts {started} of the {tried} scripts that it could try, out of {len(scripts)}")
+    return 0 if 0 < started == tried else 1
 
 
 if __name__ == "__main__":
