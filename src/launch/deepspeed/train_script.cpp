@@ -147,7 +147,8 @@ def start(settings, tp, cp):
     if cp > 1:
         size = settings["train_micro_batch_size_per_gpu"]
         mpu = ulysses_sp.UlyssesSPAttentionHF.register_with_transformers(model, ATTENTION, cp, size, SEQ_LEN)
-    return deepspeed.initialize(model=model, config=settings, mpu=mpu)[0]
+    # DeepSpeed checks a stated batch before AutoTP has made its groups, so it is left to derive one.
+    return deepspeed.initialize(model=model, config={**settings, "train_batch_size": None}, mpu=mpu)[0]
 
 
 def train_step(engine, data, cp):
