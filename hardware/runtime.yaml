@@ -23,7 +23,7 @@ scan_time: 28.5 us            # one SM's time for each MiB that a recurrent laye
 pass_traffic: 2.5             # norms, activations and residuals; assumed to lie between those of the eager stacks
 score_traffic: 1.98           # unfused attention's softmax, with its scaling, mask and casts
 cast_traffic: 1.63            # quantising, with its search for the largest value
-routing_traffic: 2.69         # permuting tokens, with its index kernels and padding
+routing_traffic: 2.76         # permuting tokens, with its index kernels and padding
 ring_traffic: 1               # merging CP's partial results and reordering its keys; assumed
 optimizer_traffic: 1          # the optimizer; assumed
 
@@ -53,16 +53,16 @@ plain_logit_size: 12 B        # a plain loss's peak for each logit: an FP32 copy
 fused_logit_size: 4 B         # a fused loss's: the logits and their gradient
 extra_per_parameter: 0 B      # unsharded bytes beyond a parameter's state
 extra_per_activation: 0 B     # bytes for each hidden value of a layer that TP does not split
-allocator_slack: 0.0173       # reserved over allocated memory, less 1
+allocator_slack: 0.017       # reserved over allocated memory, less 1
 cached_reduce_buffers: 0      # the buffers of the largest block's gradients that the allocator holds on to
 communicator_memory: 400 MiB  # NCCL's buffers for one group; assumed
-memory_error: 0.076            # the half-width of `tight`: four left-out readings in five are within it
+memory_error: 0.079            # the half-width of `tight`: four left-out readings in five are within it
 
 # What each doubt adds to the error band, fitted to the errors on sources left out.
 band_always: 0.08             # any job
-band_experts: 0.205             # a mixture of experts
+band_experts: 0.19             # a mixture of experts
 band_host: 1.56                # the share of the step spent waiting for the host
-band_traffic: 0.172             # the share that is exposed traffic
+band_traffic: 0.183             # the share that is exposed traffic
 band_scale: 0.0086              # ten doublings of the GPUs
 band_unproven: 0.0636           # one thing that no run of the stack had
 band_assumed: 0.2             # the share that rests on hardware constants which nothing measured backs; assumed

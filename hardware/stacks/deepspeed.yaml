@@ -44,6 +44,8 @@ rules:
 
 runtime:
   recompute_stops_early: true
+  weighs_expert_outputs: true
+  keeps_gathered_experts: true
   zero1_all_reduces: true
   zero2_all_reduces: true
   bucket_elements: 500000000

@@ -31,6 +31,7 @@ runtime:
   transformers_modules: true
   casts_weights: true
   recompute_stops_early: true
+  weighs_expert_outputs: true
   offloads_parameters: true
   dispatch_sync: 0 us   # the experts' grouped GEMM reads its token counts on the GPU
   routing_launches: 20  # counted in integrations/moe.py

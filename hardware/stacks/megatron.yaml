@@ -86,8 +86,8 @@ runtime:
   gather_traffic: 4 B    # assumed: its FSDP gathers into the buffers that GEMMs read
   pass_traffic: 1.21
   collective_slowdown: 0.913
-  allocator_slack: 0.0474
-  memory_error: 0.058
+  allocator_slack: 0.0488
+  memory_error: 0.082
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

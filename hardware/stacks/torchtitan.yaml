@@ -54,6 +54,7 @@ runtime:
   selective: matmuls
   fused_activation: true
   recompute_stops_early: true
+  weighs_expert_outputs: true
   casts_weights: true
   keeps_gathered_inputs: true
   pipeline_keeps_gathered: true

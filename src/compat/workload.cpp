@@ -33,8 +33,8 @@ std::vector<Recomputation> plan_recompute(const Job& job, Recompute kind, Block 
   for (const Operation& operation : operations) list.push_back(compat::current(operation));
   const bool is_end = block == Block::kEmbedding || block == Block::kHead;
   std::vector<Recomputation> plan;
-  for (const auto [rerun, freed] : ops::recomputation_of(job, is_end ? Recompute::kNone : kind, list))
-    plan.push_back({rerun, freed});
+  for (const ops::Recomputation& each : ops::recomputation_of(job, is_end ? Recompute::kNone : kind, list))
+    plan.push_back({each.rerun, each.freed && each.output == Bytes{}});
   return plan;
 }
 

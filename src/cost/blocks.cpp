@@ -128,12 +128,14 @@ void PricedBlock::add_lifetimes(BlockCost& block, const std::vector<ops::Recompu
     }
     live += kept;
     if (operation.logits) live_logits += kept;
-    if (!plan[i].freed) block.kept += kept;
+    block.kept += plan[i].freed ? plan[i].output : kept;
+    if (!plan[i].freed && operation.weights.expert) block.viewed_weights += operation.weights.matrix;
     if (plan[i].freed || job_.forward_only) block.cached_casts += operation.kept.cast;
   }
   if (job_.forward_only) block.kept = live_logits = {};
+  if (job_.forward_only) block.viewed_weights = 0;
   block.kept_logits = live_logits;
-  block.workspace = peak - block.kept;
+  block.workspace = std::max(peak - block.kept, Bytes{});
   block.workspace_logits = std::clamp(peak_logits - live_logits, Bytes{}, block.workspace);
 }
 

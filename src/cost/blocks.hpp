@@ -27,6 +27,7 @@ struct BlockCost {
   Bytes workspace_logits;
   Bytes cached_casts;  // of weights, held until the forward pass ends although the block is recomputed
   Bytes placeholders;  // one tensor for each shape of weight, where gradients are added in place
+  double viewed_weights = 0;  // of experts, whose grouped GEMMs keep a transposed view of them
 
   ops::Parameters parameters;
   ops::Parameters tied;  // its copy of the embedding table, which counts only on a later stage

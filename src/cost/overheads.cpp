@@ -64,8 +64,11 @@ class Loader {
     const ShardTraffic traffic = shard_traffic(job_, layout_);
     const StateSizes sizes = state_sizes(job_);
     if (traffic.reduces) block_.reducing = sizes.reduced * block_.parameters.trained().total();
-    if (layout_.sharding == Sharding::kZero3 && traffic.gathers_forward)
+    if (layout_.sharding == Sharding::kZero3 && traffic.gathers_forward) {
       block_.gathered = ops::gathered_weights(job_, block_.parameters);
+      if (runtime_.keeps_gathered_experts && expert_shards(layout_) > 1)
+        block_.kept += sizes.compute_weight * block_.viewed_weights;
+    }
     if (layout_.offload != Offload::kActivations || kind.place != ops::Place::kLayer) return;
     // A layer's tensors leave during the next forward pass and return during the backward pass before its
     // own, so the GPU holds two layers' worth. Where only some layers' go, Transformer Engine spreads their

@@ -58,14 +58,14 @@ void add_group(State& state, const Job& job, const Layout& layout, ops::Paramete
   }
   if (job.forward_only || group.frozen) return;
 
-  state.gradients += sizes.gradient * ((traffic.reduces ? 0 : whole) + (fsdp ? shard : 0));
+  state.gradients += sizes.gradient * (traffic.reduces ? shard : whole);
   if (runtime.keeps_half_gradients && !fsdp && sizes.gradient > sizes.compute_weight)
     state.gradients += sizes.compute_weight * whole;
   // DistributedDataParallel reduces a copy of the gradients.
   if (runtime.transformers_modules && runtime.casts_weights && !fsdp && layout.dp > 1)
     state.buckets += sizes.gradient * whole;
-  if (ops::offloads_optimizer(layout) &&
-      (ops::offloads_shards(job, layout) || (fsdp && runtime.flattens_gradients)))
+  if (ops::offloads_optimizer(layout) && traffic.reduces &&
+      (ops::offloads_shards(job, layout) || runtime.flattens_gradients))
     state.gradients -= sizes.gradient * shard;
 
   if (!ops::offloads_optimizer(layout)) {
@@ -74,6 +74,8 @@ void add_group(State& state, const Job& job, const Layout& layout, ops::Paramete
     state.stepping +=
         (sizes.gradient_copy + (flattens && sizes.gradient_copy > Bytes{} ? sizes.gradient : Bytes{})) *
         shard;
+    // A pipeline that reduces once a step gets its shard only then.
+    if (fsdp && !traffic.reduces) state.stepping += sizes.gradient * shard;
     if (ops::optimizer_of(job).paged) state.host += ops::optimizer_of(job).host_state(job, group) * shard;
   } else if (ops::offloads_shards(job, layout) && runtime.casts_weights) {
     state.host += (sizes.gradient + sizes.optimizer) * shard;

@@ -82,6 +82,7 @@ struct ExpertExchange {
   double tokens = 0;  // before each is copied top_k times
   Bytes token_size;
   bool waits_for_counts = false;  // the host must read the experts' token counts first
+  Bytes received;                 // as a tensor of its own; none without EP
 };
 
 // A memory-bound kernel over weights, gradients or optimizer state.

@@ -1,37 +1,48 @@
-"""DeepSpeed's start-up, as far as a CPU goes: its argument parser, its config under the launch's mesh, and the
-script's own model on the meta device. The engine is not made, since it allocates the weights and moves them.
-"""
+"""DeepSpeed's start-up: its argument parser, and then the script's own model, mesh and engine."""
 
 import argparse
 import json
 import runpy
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import deepspeed
-import torch
-from deepspeed.runtime.config import DeepSpeedConfig
+from deepspeed.accelerator import get_accelerator
+from deepspeed.comm import torch as backend
+from hollow import hollow
 from try_frameworks import Launch, join_fake_world
 
 PACKAGE = "deepspeed"
 
 
-def facts(launch: Launch) -> dict[str, Any]:
+def start(launch: Launch) -> tuple[dict[str, Any], Any, Callable[[], Any]]:
     arguments = deepspeed.add_config_arguments(argparse.ArgumentParser()).parse_args(launch.words)
     settings = json.loads(Path(arguments.deepspeed_config).read_text())
     script = runpy.run_path(launch.entry)
-    with torch.device("meta"):
-        script["build_model"](torch.bfloat16)  # it stops unless the parameters are those that were planned
     join_fake_world(launch)
+    backend.build_shm_op = lambda: None  # collectives through the host's memory would wait for the other ranks
+    vars(get_accelerator()).update(is_fp16_supported=lambda: True, total_memory=lambda: 2**60, pin_memory=mock.Mock(side_effect=lambda x, **_: x))
     deepspeed.init_distributed("fake", dist_init_required=False)
     tp = settings.get("tensor_parallel", {}).get("autotp_size", 1)
-    dp = launch.gpus // len(script["STAGE_LAYERS"]) // tp // settings.get("sequence_parallel_size", 1)
-    grid = mock.Mock(spec=["get_data_parallel_world_size"], get_data_parallel_world_size=lambda: dp)
-    config = DeepSpeedConfig(settings, grid)
+    cp = settings.get("sequence_parallel_size", 1)
+    engine, data = script["start"](settings, tp, cp), script["batches"](settings, tp, cp)
+    if "tensor_parallel" in settings:  # it would compare this rank's data with the others'
+        engine.first_dataloader_check.remove()
+    return script, engine, lambda: script["train_step"](engine, data, cp)
+
+
+def trainer(launch: Launch) -> Callable[[], Any]:
+    return start(launch)[2]
+
+
+def facts(launch: Launch) -> dict[str, Any]:
+    with hollow():
+        script, engine, _ = start(launch)
     return {
-        "dp": dp,
-        "micro_batches": config.gradient_accumulation_steps,
-        "stage": config.zero_optimization_stage,
+        "dp": engine.dp_world_size,
+        "micro_batches": engine.gradient_accumulation_steps(),
+        "stage": engine.zero_optimization_stage(),
         "stage_layers": script["STAGE_LAYERS"],
     }

@@ -49,6 +49,10 @@ class Launch:
 def capture(script: Path) -> Launch:
     """Runs the script, and takes on the folder and the environment that it gives to one rank."""
     os.chdir(script.parent)
+    Path("bin").mkdir(exist_ok=True)
+    for command, body in STAND_INS.items():
+        Path("bin", command).write_text(f"#!/bin/bash\n{body}\n")
+        Path("bin", command).chmod(0o755)
     start = {"PATH": f"{script.parent / 'bin'}:/usr/bin:/bin", "SLURM_JOB_NODELIST": "localhost"}
     subprocess.run(["bash", script], env=start, check=True)
     environment = dict(line.split("=", 1) for line in Path("environment").read_text().split("\0")[:-1])
@@ -94,10 +98,6 @@ def main(name: str, folder: Path) -> int:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     framework = importlib.import_module(f"on_{name}")
-    (folder / "bin").mkdir(exist_ok=True)
-    for command, body in STAND_INS.items():
-        (folder / "bin" / command).write_text(f"#!/bin/bash\n{body}\n")
-        (folder / "bin" / command).chmod(0o755)
     scripts = sorted(folder.glob("*.sh"))
     codes = []
     for script in scripts:  # a process each, since the frameworks keep their groups in globals

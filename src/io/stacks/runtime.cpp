@@ -12,7 +12,9 @@
 namespace meshplan {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 20> kRuntimeSwitches{{
+constexpr std::array<std::pair<std::string_view, bool Runtime::*>, 22> kRuntimeSwitches{{
+    {"weighs_expert_outputs", &Runtime::weighs_expert_outputs},
+    {"keeps_gathered_experts", &Runtime::keeps_gathered_experts},
     {"transformers_modules", &Runtime::transformers_modules},
     {"flattens_gradients", &Runtime::flattens_gradients},
     {"fp32_passes", &Runtime::fp32_passes},

@@ -18,14 +18,20 @@ std::string deepspeed_config(const Job& job, const Layout& layout) {
     zero.emplace_back(R"("offload_param": {"device": "cpu", "pin_memory": true})");
   if (offloads) zero.emplace_back(R"("offload_optimizer": {"device": "cpu", "pin_memory": true})");
   Words members{
-      fmt::format(R"("train_batch_size": {})", job.global_batch),
       fmt::format(R"("train_micro_batch_size_per_gpu": {})", layout.micro_batch),
       fmt::format(R"("gradient_accumulation_steps": {})", micro_batches(job, layout)),
       fmt::format(R"("bf16": {{"enabled": {}}})", job.precision == Precision::kBf16),
       fmt::format(R"("fp16": {{"enabled": {}}})", job.precision == Precision::kFp16),
       fmt::format(R"("data_types": {{"grad_accum_dtype": "{}"}})", name_of(job.options.grad_precision)),
       fmt::format("\"zero_optimization\": {{\n    {}\n  }}", fmt::join(zero, ",\n    "))};
-  if (layout.tp > 1) members.push_back(fmt::format(R"("tensor_parallel": {{"autotp_size": {}}})", layout.tp));
+  // DeepSpeed checks a stated batch before AutoTP has made its groups, and would refuse the right one.
+  if (layout.tp == 1) {
+    members.insert(members.begin(), fmt::format(R"("train_batch_size": {})", job.global_batch));
+  } else {
+    members.push_back(fmt::format(
+        R"("tensor_parallel": {{"autotp_size": {}, "vocab_parallel_embedding": true, "vocab_parallel_lm_head": true}})",
+        layout.tp));
+  }
   if (layout.cp > 1) members.push_back(fmt::format(R"("sequence_parallel_size": {})", layout.cp));
   if (layout.ep > 1)
     members.push_back(fmt::format(R"("expert_parallel": {{"enabled": true, "autoep_size": {}}})", layout.ep));

@@ -16,9 +16,14 @@ import types
 import deepspeed
 import torch
 from deepspeed.accelerator import get_accelerator
+from deepspeed.module_inject.auto_tp import AutoTP
+from deepspeed.module_inject.autotp_config import AutoTPConfig
+from deepspeed.module_inject.tp_plan_converter import TPPlanConverter
 from deepspeed.pipe import LayerSpec, PipelineModule, TiedLayerSpec
 from deepspeed.runtime.pipe.topology import PipeModelDataParallelTopology
 from deepspeed.runtime.sequence_parallel import ulysses_sp
+from deepspeed.runtime.tensor_parallel.config import _get_hf_tp_plan
+from deepspeed.sequence.cross_entropy import vocab_parallel_cross_entropy
 from torch import distributed, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoConfig, AutoModelForCausalLM
@@ -37,9 +42,12 @@ def batches(settings, tp, cp):
         yield tokens[:, :-1].contiguous(), tokens[:, 1:].contiguous()
 
 
-def cross_entropy(logits, labels, cap):
+def cross_entropy(logits, labels, cap, head):
     logits = cap * torch.tanh(logits / cap) if cap else logits
-    return nn.functional.cross_entropy(logits.flatten(0, -2).float(), labels.flatten(), reduction="sum")
+    if not hasattr(head, "vocab_start_index"):
+        return nn.functional.cross_entropy(logits.flatten(0, -2).float(), labels.flatten(), reduction="sum")
+    share = head.vocab_start_index, head.vocab_end_index, head.vocab_size  # that of this TP rank
+    return vocab_parallel_cross_entropy(logits, labels, head.mp_group, None, *share, reduction="sum")
 
 
 if LOSS == "fused":
@@ -47,7 +55,8 @@ if LOSS == "fused":
 
 
 def summed_loss(model, hidden, labels):
-    return cross_entropy(model.lm_head(hidden), labels, getattr(model.config, "final_logit_softcapping", None))
+    cap = getattr(model.config, "final_logit_softcapping", None)
+    return cross_entropy(model.lm_head(hidden), labels, cap, model.lm_head)
 
 
 def mean_loss(model, hidden, labels):
@@ -112,7 +121,21 @@ class Stage(nn.Module):
         return backbone(self.model)(**{"input_ids" if self.first else "inputs_embeds": inputs}, use_cache=False)[0]
 
 
-def build_pipeline(dtype, device, tp):
+def split_stage(stage, tp, group):
+    """The engine's own AutoTP would take the other stages for data parallel ranks."""
+    model, deepspeed.utils.groups._TENSOR_MODEL_PARALLEL_GROUP = stage.model, group
+    plan = AutoTPConfig(tp_size=tp, layer_specs=TPPlanConverter.convert(_get_hf_tp_plan(model)))
+    options = {"partition_config": plan, "vocab_parallel_lm_head": stage.last, "model_config": model.config}
+    autotp = AutoTP(model, (), "", None, (nn.Linear, nn.Embedding), None, training_mode=True, **options)
+    autotp.set_tensor_parallel_config(tp, group)
+    autotp.update_linear_policies()
+    autotp._replace_module(model)
+    if stage.first:
+        autotp._replace_untied_input_embedding()
+    autotp.register_replicated_grad_hooks(model)
+
+
+def build_pipeline(settings, dtype, device, tp):
     last = len(STAGE_LAYERS) - 1
     specs = [
         TiedLayerSpec("embedding", Stage, index, dtype, device)
@@ -124,7 +147,10 @@ def build_pipeline(dtype, device, tp):
     pipeline = PipelineModule(specs, topology=grid, partition_method="uniform")
     stage = next(module for module in pipeline.modules() if isinstance(module, Stage))
     pipeline.loss_fn = lambda hidden, labels: mean_loss(stage.model, hidden, labels)
-    pipeline.config = stage.model.config  # by which AutoTP and AutoEP know the model
+    pipeline.config = stage.model.config  # by which AutoEP knows the model
+    if tp > 1:
+        split_stage(stage, tp, pipeline.mpu().get_slice_parallel_group())
+        del settings["tensor_parallel"]
     return pipeline
 
 
@@ -135,7 +161,7 @@ def start(settings, tp, cp):
     torch.manual_seed(0)
     mpu = None
     if len(STAGE_LAYERS) > 1:
-        model = build_pipeline(dtype, device, tp)
+        model = build_pipeline(settings, dtype, device, tp)
     elif settings["zero_optimization"]["stage"] == 3 and tp == 1:
         with deepspeed.zero.Init(config_dict_or_path={**settings, "train_batch_size": None}):
             model = build_model(dtype)
@@ -147,8 +173,7 @@ def start(settings, tp, cp):
     if cp > 1:
         size = settings["train_micro_batch_size_per_gpu"]
         mpu = ulysses_sp.UlyssesSPAttentionHF.register_with_transformers(model, ATTENTION, cp, size, SEQ_LEN)
-    # DeepSpeed checks a stated batch before AutoTP has made its groups, so it is left to derive one.
-    return deepspeed.initialize(model=model, config={**settings, "train_batch_size": None}, mpu=mpu)[0]
+    return deepspeed.initialize(model=model, config=settings, mpu=mpu)[0]
 
 
 def train_step(engine, data, cp):
@@ -175,7 +200,8 @@ def main():
     accelerator.set_device(int(os.environ["LOCAL_RANK"]))
     deepspeed.init_distributed()
     engine, data = start(settings, tp, cp), batches(settings, tp, cp)
-    tokens = settings["train_batch_size"] * SEQ_LEN / distributed.get_world_size()
+    tokens = settings["train_micro_batch_size_per_gpu"] * settings["gradient_accumulation_steps"] * SEQ_LEN
+    tokens /= tp * cp * len(STAGE_LAYERS)
     with sdpa_kernel([*KERNELS, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH], set_priority=True):
         for step in range(1, arguments.max_steps + 1):
             accelerator.reset_peak_memory_stats()

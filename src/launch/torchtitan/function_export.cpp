@@ -73,18 +73,18 @@ def planned() -> Trainer.Config:
 // layer's.
 constexpr std::string_view kEverySecondGemm = R"py(
 class EverySecondGemm(activation_remat.ActivationRematConfig):
-    """Keeps what attention, the exchanges and half of the GEMMs give, and recomputes the rest."""
+    """Keeps what attention, the exchanges and half of the plain GEMMs give, and recomputes the rest."""
 
     def apply(self, model, **hooks):
         super().apply(model, **hooks)
         for block in list(model.layers.values())[1::2]:
-            block.configure_remat_regions(self.save_regions, ["*.wo.linear"])
+            block.configure_remat_regions(self.save_regions, ["*.wo.linear", "*.grouped_mm"])
 
 )py";
 
 constexpr EnumMap<Recompute, std::string_view> kRemat{
     {"None",
-     R"(EverySecondGemm(save_regions=["*"], recompute_regions=["*.wo.linear", "*.w13.linear", "*.w13.grouped_mm"]))",
+     R"(EverySecondGemm(save_regions=["*"], recompute_regions=["*.wo.linear", "*.w13.linear", "*.grouped_mm"]))",
      "", "activation_remat.FullActivationRematConfig()"}};
 
 // Assignments in the function. Each is also a line of advice, should it change.

@@ -55,7 +55,8 @@ void add_output(BlockBuilder& block, bool owns_weights) {
   const Model& model = block.model;
   const std::int64_t vocab = ceil_div(padded_vocab(block.job, block.layout.tp), block.layout.tp);
   if (model.residual_streams > 1) merge_streams(block);
-  block.norm("final norm", model.hidden).kept.for_weight = block.hidden_states();
+  block.norm("final norm", model.hidden).kept.for_weight =
+      block.tensor(block.runtime.keeps_gathered_inputs ? block.tokens : block.own_tokens, model.hidden);
 
   Operation& output = block.linear({.name = "output layer",
                                     .tokens = block.tokens,

@@ -19,15 +19,14 @@ constexpr int kOwnNorms = 4;
 
 void add_router(BlockBuilder& block) {
   const Model& model = block.model;
-  // It runs in FP32, on a copy of its input.
-  block
-      .linear({.name = "router",
-               .tokens = block.own_tokens,
-               .in = model.hidden,
-               .out = model.experts,
-               .bias = model.mlp_bias,
-               .matrix = false})
-      .kept.for_weight = Bytes(4 * block.own_tokens * model.hidden);
+  Operation& router = block.linear({.name = "router",
+                                    .tokens = block.own_tokens,
+                                    .in = model.hidden,
+                                    .out = model.experts,
+                                    .bias = model.mlp_bias,
+                                    .matrix = false});
+  // It reads the norm's output unquantised.
+  if (is_quantised(block.job.precision)) router.kept.for_weight = block.hidden_states();
   const Bytes scores(4 * block.own_tokens * model.experts);
   Operation& routing =
       block.add("routing", MemoryPass{2 * kRoutingKernels * scores, 2 * kRoutingKernels * scores,
@@ -104,14 +103,16 @@ void add_routed_experts(BlockBuilder& block, int width) {
   const bool sorts = all_to_all && experts > 1 && layout.ep * layout.etp > 1;
   const double delivered =
       block.own_tokens * imbalance * layout.ep * (1 - std::pow(1 - 1.0 / layout.ep, model.top_k));
-  const ExpertExchange exchange{block.own_tokens * imbalance, block.tensor(1, width)};
+  const ExpertExchange exchange{.tokens = block.own_tokens * imbalance,
+                                .token_size = block.tensor(1, width),
+                                .received = layout.ep > 1 ? block.tensor(received, width) : Bytes{}};
   const Bytes shared_over_etp = block.tensor(received, width);
   const auto permute = [&](std::string_view name, double rows) {
     add_permutation(block, name, block.tensor(rows, width));
   };
 
   if (all_to_all) permute("permute", block.own_tokens + sent);
-  block.add("dispatch", ExpertExchange{exchange.tokens, exchange.token_size, !block.job.fused_experts});
+  std::get<ExpertExchange>(block.add("dispatch", exchange).work).waits_for_counts = !block.job.fused_experts;
   if (layout.etp > 1) {
     block.add("gather expert inputs", Exchange{Collective::kAllGather, etp_group(layout), shared_over_etp});
   }
@@ -138,6 +139,12 @@ void add_routed_experts(BlockBuilder& block, int width) {
   }
   block.add("combine", exchange).scratch = 2 * block.tensor(sent, width);
   if (all_to_all) permute("unpermute", sent + block.own_tokens);
+  if (block.runtime.weighs_expert_outputs) {
+    Operation& sum = block.operations.back();
+    sum.kept.for_input = block.tensor(sent, width);
+    // The products' gradient, and those of both factors, are in FP32.
+    sum.scratch = sum.kept.for_input + 3 * element_size(Precision::kFp32) * sent * width;
+  }
 
   // A different rank is the busiest in each layer, so what a rank keeps over all layers is nearer the mean.
   if (block.job.routing == Routing::kBalanced) return;

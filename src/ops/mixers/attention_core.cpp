@@ -101,6 +101,8 @@ void add_gathered_attention(BlockBuilder& block, const Heads& heads, Attention s
   shape.kv_len = std::llround(static_cast<double>(shape.kv_len) * slowest_slices(block.batch, group.size));
   add_core(block, heads, {shape, shape, 1});
   block.operations.back().scratch += 2 * whole;
+  if (block.runtime.keeps_gathered_inputs)
+    block.operations.back().kept.for_input += whole * (1 - 1.0 / group.size);
 }
 
 // Ranks trade a part of the sequence with all heads for the whole of it with some (Ulysses, arXiv

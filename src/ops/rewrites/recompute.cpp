@@ -29,9 +29,10 @@ Recomputation cheap_modules(const Operation& operation) {
 // torchtitan's policy keeps what attention, the expert exchanges and every second plain GEMM give.
 Recomputation alternate_matmuls(const Operation& operation, int& linears) {
   if (std::holds_alternative<FusedAttention>(operation.work)) return kLeftAlone;
-  if (std::holds_alternative<ExpertExchange>(operation.work)) return {.rerun = false, .freed = true};
-  if (operation.routed) return kRecomputed;
-  return is_linear(operation) && linears++ % 2 == 0 ? kLeftAlone : kRecomputed;
+  if (const auto* exchange = std::get_if<ExpertExchange>(&operation.work))
+    return {.freed = true, .output = exchange->received};
+  if (operation.routed || !is_linear(operation) || linears++ % 2 == 1) return kRecomputed;
+  return {.freed = true, .output = operation.kept.for_input};
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace meshplan::ops {
 struct Recomputation {
   bool rerun = false;
   bool freed = false;  // what it keeps lives only during the block's backward pass
+  Bytes output;        // held in its place, so that it need not run again
 };
 
 // One for each operation.

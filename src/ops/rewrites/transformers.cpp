@@ -158,7 +158,6 @@ class Unfusing {
     const bool trained = !operation.weights.frozen;
     operation.launches = {.modules = kLinearLaunches + (trained ? 1 : 0)};
     const bool adapter = operation.name.starts_with("adapter");
-    if (operation.name == "router") operation.kept.for_weight = {};
     if (operation.logits && job_.options.loss == Loss::kChunked) add_chunks(operation, sizes);
 
     EagerKernels kernels;

@@ -75,6 +75,7 @@ void draw_series(Canvas& canvas, const PlotSeries& series, const std::string& co
 // Each label takes the first free place around its point, or is left out.
 void draw_labels(Canvas& canvas, const Plot& plot, const Scale& x, const Scale& y) {
   std::vector<Box> taken;
+  taken.reserve(plot.y_rules.size());
   for (const PlotRule& rule : plot.y_rules) taken.push_back({0, y(rule.value) - 1, kChartWidth, 2});
   std::vector<const PlotPoint*> labelled;
   for (const PlotSeries& series : plot.series) {
