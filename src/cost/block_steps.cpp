@@ -18,6 +18,7 @@ std::vector<BlockStep> block_steps(const Job& job, const Layout& layout, const o
   const PricedBlock priced(job, layout, kind);
   const Recompute recompute = recomputed ? layout.recompute : Recompute::kNone;
   const std::vector<ops::Recomputation> plan = priced.recomputation(recompute);
+  const std::vector<PricedBlock::Price> prices = priced.prices();
   const BlockCost block = priced.under(recompute);
 
   std::vector<BlockStep> steps;
@@ -32,10 +33,10 @@ std::vector<BlockStep> block_steps(const Job& job, const Layout& layout, const o
   };
   for (std::size_t i = 0; i < plan.size() && pass != Pass::kWeightGradient; ++i) {
     if (pass == Pass::kForward || plan[i].rerun)
-      add(i, pass == Pass::kForward ? "" : " (recomputed)", priced.prices()[i].forward);
+      add(i, pass == Pass::kForward ? "" : " (recomputed)", prices[i].forward);
   }
   for (std::size_t i = plan.size(); pass != Pass::kForward && i-- > 0;) {
-    WorkCost cost = priced.prices()[i].backward;
+    WorkCost cost = prices[i].backward;
     if (pass == Pass::kInputGradient) cost.compute -= cost.weight_gradient;
     if (pass == Pass::kWeightGradient)
       cost = {.compute_part = cost.compute_part, .compute = cost.weight_gradient};

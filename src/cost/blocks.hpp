@@ -2,7 +2,8 @@
 // pipeline costs the sum of its blocks.
 #pragma once
 
-#include <span>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "ops/blocks.hpp"
@@ -35,8 +36,24 @@ struct BlockCost {
   [[nodiscard]] Seconds time() const { return forward.total() + backward.total(); }
 };
 
+// A block is priced in two halves: up to its experts, and from them on. The first does not read how experts are
+// spread. The second reads how many tokens a rank has, but not how CP and the micro-batch make them up. So a
+// search shares each half among many layouts.
+enum class Half : std::uint8_t { kFirst, kExperts };
+
+struct HalfCost {
+  BlockCost sums;     // as if nothing overlapped, and with GEMMs at their usual clock
+  Seconds hot;        // on the tensor cores, in one forward and one backward pass
+  Seconds computing;  // in all kernels
+  Bytes live;         // what it keeps, whether recomputed or not
+  Bytes peak;
+  Bytes peak_logits;
+};
+
+BlockCost whole_block(const Job& job, const Layout& layout, const HalfCost& first, const HalfCost& experts);
+
 // A block's operations, each priced in both directions. It reads only the layout's fields of Scope::kBlock
-// (layout/fields.hpp), so a search can share it between candidates.
+// (layout/fields.hpp).
 class PricedBlock {
  public:
   struct Price {
@@ -45,30 +62,28 @@ class PricedBlock {
     Seconds launch;  // of either pass
   };
 
-  // The job and the layout must outlive it. `known` is `before_experts()` under a layout that differs only in
-  // how it spreads experts.
-  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind,
-              std::span<const Price> known = {});
-
-  [[nodiscard]] std::vector<Price> before_experts() const;
+  // The job and the layout must outlive it. With `only`, nothing may be asked about the other half.
+  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind, std::optional<Half> only = {});
 
   [[nodiscard]] const std::vector<ops::Operation>& operations() const { return described_.operations; }
-  [[nodiscard]] const std::vector<Price>& prices() const { return prices_; }
+  [[nodiscard]] std::vector<Price> prices() const;
 
-  // Neither reads the layout's own kind of recompute. The embedding and the head are never recomputed.
+  // None reads the layout's own kind of recompute. The embedding and the head are never recomputed.
   [[nodiscard]] std::vector<ops::Recomputation> recomputation(Recompute kind) const;
+  [[nodiscard]] HalfCost half(Half which, Recompute kind) const;
   [[nodiscard]] BlockCost under(Recompute kind) const;
 
  private:
-  [[nodiscard]] Price price_of(const Pricer& pricer, const ops::Operation& operation) const;
-  void add_times(BlockCost& block, const std::vector<ops::Recomputation>& plan) const;
-  void add_lifetimes(BlockCost& block, const std::vector<ops::Recomputation>& plan) const;
-  void add_weights(BlockCost& block) const;
+  [[nodiscard]] std::pair<std::size_t, std::size_t> range_of(Half which) const;
+  void add_times(HalfCost& half, std::size_t i, const ops::Recomputation& plan) const;
+  void add_lifetimes(HalfCost& half, const ops::Operation& operation, const ops::Recomputation& plan) const;
+  void add_weights(BlockCost& block, const ops::Operation& operation) const;
 
   const Job& job_;
   const Layout& layout_;
   bool is_end_;
   ops::BlockOperations described_;
+  std::size_t first_expert_;
   std::vector<Price> prices_;
 };
 

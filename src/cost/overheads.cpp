@@ -82,6 +82,7 @@ class Loader {
   // block's weights and reduces the last one's gradients while a block runs. The embedding has no compute to
   // speak of, so its traffic stands for the first gather and the last reduction, which are exposed.
   void run_beside(const ops::StateOperations& operations, bool backward) {
+    if (operations.empty()) return;
     const Pricer pricer(job_, layout_);
     std::vector<WorkCost> costs;
     costs.reserve(operations.size());
@@ -136,12 +137,12 @@ LoadedBlock with_overheads(const Job& job, const Layout& layout, const ops::Bloc
 }
 
 LoadedBlocks with_overheads(const Job& job, const Layout& layout, const ops::BlockRow& row,
-                            const BlockCosts& costs) {
+                            const BlockCosts& costs, const LoadedBlocks* known) {
   LoadedBlocks loaded;
   loaded.plain.reserve(row.size());
   loaded.recomputed.reserve(row.size());
   for (std::size_t kind = 0; kind < row.size(); ++kind) {
-    loaded.plain.push_back(with_overheads(job, layout, row[kind], costs.plain[kind]));
+    loaded.plain.push_back(known != nullptr ? known->plain[kind] : with_overheads(job, layout, row[kind], costs.plain[kind]));
     const bool alike = layout.recompute == Recompute::kNone || row[kind].is_end();
     loaded.recomputed.push_back(alike ? loaded.plain.back()
                                       : with_overheads(job, layout, row[kind], costs.recomputed[kind]));

@@ -28,8 +28,9 @@ struct BlockOverhead {
 // Neither reads the layout's fields of Scope::kPipeline (layout/fields.hpp). `itemised` may be null.
 LoadedBlock with_overheads(const Job& job, const Layout& layout, const ops::BlockKind& kind,
                            const BlockCost& block, std::vector<BlockOverhead>* itemised = nullptr);
+// `known` may be the result under another kind of recompute.
 LoadedBlocks with_overheads(const Job& job, const Layout& layout, const ops::BlockRow& row,
-                            const BlockCosts& costs);
+                            const BlockCosts& costs, const LoadedBlocks* known = nullptr);
 
 // Of each layer's activations, under `offload: activations`.
 inline double offloaded_share(const Job& job, const Layout& layout) {

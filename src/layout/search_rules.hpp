@@ -12,6 +12,9 @@ StackRules rules_for(const Job& job);
 // As `early_rules`, for a layout whose sharding is chosen too.
 StackRules sharded_rules(StackRules rules);
 
+// Without the rules on DeepEP's ranks, which `early_rules` keeps whole and no later choice can break.
+StackRules after_experts(StackRules rules);
+
 // `is_valid` for a layout whose TP, CP and expert degrees are known to divide the model.
 bool later_choices_hold(const Job& job, const Layout& layout, bool any_stack);
 

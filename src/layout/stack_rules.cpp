@@ -78,6 +78,17 @@ StackRules early_rules(StackRules rules) { return rules_before(every_value<Shard
 
 StackRules sharded_rules(StackRules rules) { return rules_before(0, std::move(rules)); }
 
+StackRules after_experts(StackRules rules) {
+  const auto are_settled = [](const std::vector<Condition>& conditions) {
+    return std::ranges::all_of(conditions, [](const Condition& one) { return facts()[one.fact].settled_early; });
+  };
+  std::erase_if(rules.combinations, [&](const Combination& rule) {
+    return rule.when == trait(Dispatcher::kDeepEp) && (rule.needs | rule.excludes | rule.ignores) == 0 &&
+           are_settled(rule.when_facts) && are_settled(rule.needs_facts) && are_settled(rule.excludes_facts);
+  });
+  return rules;
+}
+
 std::string describe(Traits traits, const std::string& separator) {
   std::string text;
   for (const TraitSpelling& spelling : trait_spellings()) {

@@ -34,6 +34,7 @@ class Parameters {
     }
   }
 
+  [[nodiscard]] double of(ParameterGroup group) const { return counts_[index_of(group)]; }
   [[nodiscard]] double total() const { return dense() + expert(); }
   [[nodiscard]] double dense() const { return counts_[0] + counts_[2] + counts_[4] + counts_[6]; }
   [[nodiscard]] double expert() const { return counts_[1] + counts_[3] + counts_[5] + counts_[7]; }

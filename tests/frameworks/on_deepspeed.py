@@ -41,7 +41,7 @@ def facts(launch: Launch) -> dict[str, Any]:
     with hollow():
         script, engine, _ = start(launch)
     return {
-        "dp": engine.dp_world_size,
+        "dp": engine.dp_world_size or engine.seq_dp_world_size // engine.sequence_parallel_size,
         "micro_batches": engine.gradient_accumulation_steps(),
         "stage": engine.zero_optimization_stage(),
         "stage_layers": script["STAGE_LAYERS"],

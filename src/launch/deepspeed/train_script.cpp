@@ -310,6 +310,7 @@ std::string transformers_config(const Job& job) {
   keys.add("pad_token_id", "None");
   if (type == "gpt2") {
     keys.add("n_inner", model.ffn);
+    keys.add("num_key_value_heads", model.heads);  // which Ulysses asks for
     for (const char* key : {"attn_pdrop", "resid_pdrop", "embd_pdrop"})
       keys.add(key, fmt::format("{:#}", job.options.dropout));
     return keys.text;

@@ -12,6 +12,8 @@ namespace {
 constexpr double kBucketParameters = 40e6;
 constexpr double kBucketParametersPerRank = 1e6;
 
+constexpr std::size_t kUsualOperations = 4;  // in one list
+
 // A rank's dense parameters, or its experts', with the groups that they are sharded and copied over.
 struct Replicated {
   double count = 0;
@@ -35,12 +37,19 @@ void for_dense_and_experts(const Layout& layout, const Parameters& parameters, c
 void add_collective(StateOperations& list, std::string_view name, Collective op, const Group& group,
                     double count, Bytes each, bool bucketed = false) {
   if (group.size == 1) return;
+  list.reserve(kUsualOperations);
   const double bucket = std::max(kBucketParameters, kBucketParametersPerRank * group.size);
   list.push_back({name, Exchange{.op = op,
                                  .group = group,
                                  .size = each * count,
                                  .part = Part::kDp,
                                  .buckets = bucketed ? std::max(1.0, count / bucket) : 1}});
+}
+
+void add_pass(StateOperations& list, std::string_view name, const StatePass& pass) {
+  if (pass.copied + pass.cast == Bytes{} && pass.staged == 0) return;
+  list.reserve(kUsualOperations);
+  list.push_back({name, pass});
 }
 
 void add_weight_gather(StateOperations& list, const Job& job, const Layout& layout,
@@ -164,14 +173,12 @@ BlockStateOperations block_state_operations(const Job& job, const Layout& layout
   const ShardTraffic traffic = shard_traffic(job, layout);
   const StatePass preparation = weight_preparation(job, layout, parameters, traffic);
   BlockStateOperations block;
-  block.forward.reserve(4);
-  block.forward.push_back({"cast and copy weights", preparation});
+  add_pass(block.forward, "cast and copy weights", preparation);
   if (traffic.gathers_forward) add_gather(block.forward, job, layout, parameters);
   if (!job.forward_only) {
     StatePass pass = traffic.gathers_backward ? preparation : StatePass{};
     add_accumulation(pass, job, layout, parameters.trained(), traffic.reduces);
-    block.backward.reserve(6);
-    block.backward.push_back({"copy and accumulate gradients", pass});
+    add_pass(block.backward, "copy and accumulate gradients", pass);
     if (traffic.gathers_backward && !stays_gathered) add_gather(block.backward, job, layout, parameters);
     if (traffic.reduces) add_reduction(block.backward, job, layout, parameters);
   }

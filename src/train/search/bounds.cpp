@@ -76,16 +76,17 @@ Seconds schedule_floor(const Pipeline& pipeline, Span span) {
   return flushed * kRoundingRoom;
 }
 
-ShardingFloors::ShardingFloors(const Job& job, const Goal& goal, const Layout& sharded,
-                               const ops::BlockRow& row, const BlockSummary& summary)
-    : job_(&job),
+ShardingFloors::ShardingFloors(SpaceCache& cache, const Goal& goal, const Layout& sharded,
+                               const BlockSummary& summary)
+    : job_(&cache.space().job()),
       goal_(&goal),
       sharded_(&sharded),
-      offloading_(with(sharded, MemorySaving{Offload::kOptimizer})),
-      row_(&row),
+      row_(&cache.row()),
       summary_(&summary),
-      rounds_(static_cast<double>(micro_batches(job, sharded)) / sharded.pp),
-      need_(job, sharded) {
+      rounds_(static_cast<double>(micro_batches(*job_, sharded)) / sharded.pp),
+      need_(*job_, sharded) {
+  const Job& job = *job_;
+  const ops::BlockRow& row = *row_;
   time_floors_.values.fill({summary.times, summary.all_blocks, {}});
 
   TimeFloor& offloading = time_floors_[Offload::kActivations];
@@ -95,6 +96,11 @@ ShardingFloors::ShardingFloors(const Job& job, const Goal& goal, const Layout& s
                                                                cost::offloaded_share(job, sharded)));
   }
   offloading.all_blocks = total_of(row.all(), offloading.times.whole);
+
+  for (const auto& [group, rate] : cache.state_rates(sharded, summary.whole_model)) {
+    for (std::size_t block = 0; block < row.size(); ++block)
+      state_of_block_[block].add(rate, summary.parameters[block].of(group));
+  }
 }
 
 void ShardingFloors::add_overheads(SpaceCache& cache, const std::vector<ScheduleCounts>& schedules,
@@ -113,24 +119,14 @@ void ShardingFloors::add_overheads(SpaceCache& cache, const std::vector<Schedule
   }
 }
 
-ops::Parameters ShardingFloors::parameters_of(const ops::BlockCounts& counts) const {
-  ops::Parameters total;
+HeldState ShardingFloors::first_rank_state(const SplitCounts& split) const {
+  HeldState held;
   for (std::size_t block = 0; block < row_->size(); ++block)
-    total.add(summary_->parameters[block], counts[block]);
-  return total;
+    held.add(state_of_block_[block], split.first_rank_owns[block]);
+  return held;
 }
 
-ShardingFloors::FirstRankState ShardingFloors::first_rank_state(const SplitCounts& split) const {
-  const ops::Parameters parameters = parameters_of(split.first_rank_owns);
-  const auto on_gpu = [&](const State& state) {
-    return state.weights + state.optimizer +
-           (ops::gradients_grow(*job_, *sharded_) ? Bytes{} : state.gradients);
-  };
-  const State offloaded = cost::standing_state(*job_, offloading_, parameters);
-  return {on_gpu(cost::standing_state(*job_, *sharded_, parameters)), on_gpu(offloaded), offloaded.host};
-}
-
-bool ShardingFloors::overflows_host(const SplitCounts& split, const FirstRankState& held,
+bool ShardingFloors::overflows_host(const SplitCounts& split, const HeldState& held,
                                     MemorySaving saving) const {
   if (saving.offload == Offload::kNone) return false;
   Bytes each = held.on_host;
@@ -157,7 +153,7 @@ int ShardingFloors::fewest_recomputed(const SplitCounts& split, Bytes state, Mem
 
 // Memory: the first rank's state and its warm-up's activations, with every layer recomputed. Time: the longer
 // of the mean rank's path and the longest one, and then the first rank's update.
-Floor ShardingFloors::floor(const SplitCounts& split, const FirstRankState& held, MemorySaving saving) const {
+Floor ShardingFloors::floor(const SplitCounts& split, const HeldState& held, MemorySaving saving) const {
   Bytes state = saving.offload == Offload::kOptimizer ? held.after_offload : held.on_gpu;
   if (saving.offload == Offload::kParameters) state = {};
   const bool keeps = saving.offload != Offload::kActivations;
@@ -167,9 +163,7 @@ Floor ShardingFloors::floor(const SplitCounts& split, const FirstRankState& held
   if (goal_->objective == Objective::kMemory) return {leanest.value()};
 
   Floor floor;
-  // A recomputed layer has less to offload, and so may be quicker than a plain one.
-  const TimeFloor& least =
-      time_floors_[keeps || saving.recompute == Recompute::kNone ? saving.offload : Offload::kNone];
+  const TimeFloor& least = time_floor(saving);
   Seconds all_blocks = least.all_blocks;
   if (saving.recompute != Recompute::kNone) {
     floor.recompute_layers =
@@ -177,35 +171,41 @@ Floor ShardingFloors::floor(const SplitCounts& split, const FirstRankState& held
     all_blocks = std::max(
         all_blocks, summary_->all_blocks + under.least_added * split.recomputed[floor.recompute_layers]);
   }
-  const Seconds mean_rank = all_blocks * rounds_ + split.mean_ways.length(least.times);
-  floor.score =
-      (std::max(mean_rank, split.longest_path.length(least.times)) + least.after_last_task).value() *
-      kRoundingRoom;
+  floor.score = score(split, least, all_blocks);
   return floor;
+}
+
+// A recomputed layer has less to offload, and so may be quicker than a plain one.
+const ShardingFloors::TimeFloor& ShardingFloors::time_floor(MemorySaving saving) const {
+  const bool offloads_less = saving.offload == Offload::kActivations && saving.recompute != Recompute::kNone;
+  return time_floors_[offloads_less ? Offload::kNone : saving.offload];
+}
+
+double ShardingFloors::score(const SplitCounts& split, const TimeFloor& least, Seconds all_blocks) const {
+  const Seconds mean_rank = all_blocks * rounds_ + split.mean_ways.length(least.times);
+  return (std::max(mean_rank, split.longest_path.length(least.times)) + least.after_last_task).value() *
+         kRoundingRoom;
 }
 
 double ShardingFloors::lowest(std::span<const ScheduleCounts> schedules,
                               const std::vector<MemorySaving>& savings, double cutoff) const {
+  const bool timed = goal_->objective == Objective::kTime;
   double lowest = kNever;
-  const ops::BlockCounts* owned = nullptr;
-  FirstRankState held;
   for (const ScheduleCounts& schedule : schedules) {
     for (const SplitCounts& split : schedule.splits) {
-      if (goal_->objective == Objective::kTime) {
-        const double path = split.longest_path.length(summary_->times).value() * kRoundingRoom;
-        if (path > cutoff) lowest = std::min(lowest, path);
-        if (path >= lowest) continue;
-      }
-      if (owned == nullptr || *owned != split.first_rank_owns) held = first_rank_state(split);
-      owned = &split.first_rank_owns;
-      // Where an offload may fit alone, recomputing as well has no lower floor on its time.
-      std::optional<Offload> enough;
+      const double path = timed ? split.longest_path.length(summary_->times).value() * kRoundingRoom : 0;
+      if (path > cutoff) lowest = std::min(lowest, path);
+      if (path >= lowest) continue;
+      const HeldState held = first_rank_state(split);
+      const TimeFloor* least = nullptr;
+      double plain = 0;  // under `least`, with nothing recomputed
       for (const MemorySaving saving : savings) {
-        if (saving.offload == enough) continue;
-        const double score = floor(split, held, saving).score;
-        lowest = std::min(lowest, score);
-        const bool alone = saving.recompute == Recompute::kNone && saving.offload != Offload::kActivations;
-        if (alone && score != kNever && goal_->objective == Objective::kTime) enough = saving.offload;
+        if (timed && least != &time_floor(saving)) {
+          least = &time_floor(saving);
+          plain = score(split, *least, least->all_blocks);
+          if (plain > cutoff) lowest = std::min(lowest, plain);
+        }
+        if (plain < lowest) lowest = std::min(lowest, floor(split, held, saving).score);
       }
     }
   }

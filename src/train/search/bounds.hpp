@@ -37,22 +37,16 @@ struct Floor {
 // The floors under one node of the sharding level.
 class ShardingFloors {
  public:
-  ShardingFloors(const Job& job, const Goal& goal, const Layout& sharded, const ops::BlockRow& row,
-                 const BlockSummary& summary);
+  ShardingFloors(SpaceCache& cache, const Goal& goal, const Layout& sharded, const BlockSummary& summary);
 
   // Tightens them by what sharding, offloading and the host add to the blocks, and by the first rank's
   // update.
   void add_overheads(SpaceCache& cache, const std::vector<ScheduleCounts>& schedules,
                      const std::vector<MemorySaving>& savings, OverheadCache& costs);
 
-  // What the first rank holds whatever the saving; `floor` takes it so that it is found only once.
-  struct FirstRankState {
-    Bytes on_gpu;
-    Bytes after_offload;  // of the optimizer
-    Bytes on_host;
-  };
-  [[nodiscard]] FirstRankState first_rank_state(const SplitCounts& split) const;
-  [[nodiscard]] Floor floor(const SplitCounts& split, const FirstRankState& held, MemorySaving saving) const;
+  // `floor` takes it so that it is found only once.
+  [[nodiscard]] HeldState first_rank_state(const SplitCounts& split) const;
+  [[nodiscard]] Floor floor(const SplitCounts& split, const HeldState& held, MemorySaving saving) const;
 
   // The lowest of all, but no work is spent on those above `cutoff`.
   [[nodiscard]] double lowest(std::span<const ScheduleCounts> schedules,
@@ -65,20 +59,21 @@ class ShardingFloors {
     Seconds after_last_task;
   };
 
-  [[nodiscard]] bool overflows_host(const SplitCounts& split, const FirstRankState& held,
+  [[nodiscard]] bool overflows_host(const SplitCounts& split, const HeldState& held,
                                     MemorySaving saving) const;
-  [[nodiscard]] ops::Parameters parameters_of(const ops::BlockCounts& counts) const;
+  [[nodiscard]] const TimeFloor& time_floor(MemorySaving saving) const;
+  [[nodiscard]] double score(const SplitCounts& split, const TimeFloor& least, Seconds all_blocks) const;
   [[nodiscard]] int fewest_recomputed(const SplitCounts& split, Bytes state, MemorySaving saving) const;
   [[nodiscard]] Bytes needed(Bytes allocated) const { return need_.needed(allocated * kRoundingRoom); }
 
   const Job* job_;
   const Goal* goal_;
   const Layout* sharded_;
-  Layout offloading_;
   const ops::BlockRow* row_;
   const BlockSummary* summary_;
   double rounds_;  // micro-batches for each pipeline rank
   cost::MemoryNeed need_;
+  ops::PerBlock<HeldState> state_of_block_{};
   EnumMap<Offload, TimeFloor> time_floors_;
 };
 

@@ -53,7 +53,7 @@ class Opener {
   }
 
   void open_experts(const Branch& experts) {
-    const auto costs = std::make_shared<BlockCostCache>(cache_.row(), cache_.summary(experts.layout));
+    const auto costs = std::make_shared<BlockCostCache>(cache_, experts.layout);
     auto candidates = experts.candidates_by_stages->begin();
     for (const Layout& stages : space_.stages_of(experts.layout)) {
       const Seconds time = path_floor(cache_.schedules(stages, costs->summary().weights), costs->summary());
@@ -75,7 +75,7 @@ class Opener {
         count(opened_.counts, Disposition::kInvalid, std::ssize(schedules));
         continue;
       }
-      const ShardingFloors floors(job_, goal_, sharded, cache_.row(), summary);
+      const ShardingFloors floors(cache_, goal_, sharded, summary);
       const double floor = floors.lowest(schedules, *savings, ranking_.cutoff(sharded));
       keep({floor, Level::kSharding, std::ssize(schedules), sharded, stages.costs, nullptr, savings});
     }
@@ -94,7 +94,7 @@ class Opener {
 
     double cutoff = ranking_.cutoff(*sharded);
     OverheadCache loaded(job_, *branch.costs);
-    ShardingFloors floors(job_, goal_, *sharded, cache_.row(), summary);
+    ShardingFloors floors(cache_, goal_, *sharded, summary);
     floors.add_overheads(cache_, schedules, savings, loaded);
     if (branch.level == Level::kSharding) {
       return keep({floors.lowest(schedules, savings, cutoff), Level::kOverheads, branch.candidates, *sharded,

@@ -1,9 +1,10 @@
 #include "cache.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <numeric>
 #include <utility>
 
+#include "cost/footprint.hpp"
 #include "goal.hpp"
 #include "layout/fields.hpp"
 #include "meshplan/cost/overlap.hpp"
@@ -18,75 +19,62 @@ Layout without_autocast(Layout layout) {
   return layout;
 }
 
-EnumMap<Recompute, cost::BlockCost> under_each_recompute(const cost::PricedBlock& priced) {
-  EnumMap<Recompute, cost::BlockCost> costs;
-  for (const Recompute kind : all_of<Recompute>()) costs[kind] = priced.under(kind);
-  return costs;
+cost::BlockCost block_cost(const Job& job, const Layout& layout, const SpaceCache::Halves& halves,
+                           Recompute kind) {
+  return cost::whole_block(job, layout, halves.first[kind], halves.second[kind]);
 }
 
-// Only the MoE layers are priced anew for each node, and one pricing serves with and without ep_overlap.
-std::vector<Seconds> block_times_of(const Space& space, const ops::BlockRow& row, const Layout& slice,
-                                    const SliceBlocks& blocks) {
-  struct Sum {
-    Seconds time;
-    Seconds hidden;
-  };
+template <class... Numbers>
+auto with_weights(const BlockWeights& weights, Numbers... numbers) {
+  std::array<int, sizeof...(numbers) + std::tuple_size_v<BlockWeights>> key{numbers...};
+  std::ranges::copy(weights, key.begin() + sizeof...(numbers));
+  return key;
+}
+
+std::vector<Seconds> block_times_of(SpaceCache& cache, const Layout& slice) {
+  const ops::BlockRow& row = cache.row();
   const auto sum = [&](const Layout& any, bool with_experts) {
     const Layout layout = without_autocast(any);
-    Sum total;
+    Seconds time;
     for (std::size_t kind = 0; kind < row.size(); ++kind) {
-      if (row[kind].place == ops::Place::kPrediction || row[kind].has_experts() != with_experts) continue;
-      const cost::BlockCost cost =
-          with_experts ? cost::PricedBlock(space.job(), layout, row[kind], blocks.before_experts[kind])
-                             .under(Recompute::kNone)
-                       : blocks.costs[kind][Recompute::kNone];
-      total = {total.time + cost.time() * row.all()[kind], total.hidden + cost.hidden_ep * row.all()[kind]};
+      if (row[kind].place == ops::Place::kPrediction || cache.has_experts(kind) != with_experts) continue;
+      time += block_cost(cache.space().job(), layout, cache.halves(layout, kind), Recompute::kNone).time() *
+              row.all()[kind];
     }
-    return total;
+    return time;
   };
-
-  const Seconds shared = sum(slice, false).time;
+  const Seconds shared = sum(slice, false);
   std::vector<Seconds> times;
-  std::optional<Layout> priced;
-  Sum layers;
-  for (const Layout& node : space.experts_of(slice)) {
-    if (!space.may_be_valid(node)) {
-      times.emplace_back(kNever);
-      continue;
-    }
-    Layout overlapping = node;
-    overlapping.ep_overlap = node.ep > 1;
-    if (overlapping != priced) layers = sum(overlapping, true);
-    priced = std::move(overlapping);
-    times.push_back(shared + layers.time + (node.ep_overlap ? Seconds{} : layers.hidden));
-  }
+  for (const Layout& node : cache.space().experts_of(slice))
+    times.push_back(cache.space().may_be_valid(node) ? shared + sum(node, true) : Seconds(kNever));
   return times;
 }
 
-BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::BlockRow& row,
-                              const SliceBlocks& blocks) {
+BlockSummary summarise_blocks(SpaceCache& cache, const Layout& experts) {
+  const ops::BlockRow& row = cache.row();
   constexpr double kWaitWorthGraphs = 0.02;
   BlockSummary summary;
   Seconds waiting;
   for (BlockSummary::Recomputed& under : summary.under.values) under.least_added = Seconds(kNever);
   for (std::size_t block = 0; block < row.size(); ++block) {
-    const EnumMap<Recompute, cost::BlockCost> costs =
-        row[block].has_experts()
-            ? under_each_recompute({job, experts, row[block], blocks.before_experts[block]})
-            : blocks.costs[block];
-    const cost::BlockCost& plain = costs[Recompute::kNone];
+    const SpaceCache::Halves halves = cache.halves(experts, block);
+    const cost::BlockCost plain = block_cost(cache.space().job(), experts, halves, Recompute::kNone);
     summary.times.whole[block] = plain.time();
     summary.times.forward[block] = plain.forward.total();
     waiting += (wait_for_host(plain.forward.total(), plain.host_forward) +
                 wait_for_host(plain.backward.total(), plain.host_backward)) *
                row.all()[block];
     summary.parameters[block] = plain.parameters;
+    summary.whole_model.add(plain.parameters, row.all()[block]);
     for (const Recompute kind : all_of<Recompute>()) {
       BlockSummary::Recomputed& under = summary.under[kind];
-      under.kept[block] = costs[kind].kept;
+      under.kept[block] = plain.kept;
+      if (kind == Recompute::kNone || row[block].is_end()) continue;
+      const cost::BlockCost again = block_cost(cache.space().job(), experts, halves, kind);
+      under.kept[block] = again.kept;
       if (!row.is_layer(block)) continue;
-      under.most_freed = std::max(under.most_freed, plain.kept - costs[kind].kept);
-      under.least_added = std::min(under.least_added, costs[kind].time() - summary.times.whole[block]);
+      under.most_freed = std::max(under.most_freed, plain.kept - again.kept);
+      under.least_added = std::min(under.least_added, again.time() - summary.times.whole[block]);
     }
   }
   summary.all_blocks = total_of(row.all(), summary.times.whole);
@@ -97,23 +85,24 @@ BlockSummary summarise_blocks(const Job& job, const Layout& experts, const ops::
 
 }  // namespace
 
-SliceBlocks::SliceBlocks(const Job& job, const Layout& slice, const ops::BlockRow& row)
-    : before_experts(row.size()), costs(row.size()) {
-  for (std::size_t kind = 0; kind < row.size(); ++kind) {
-    const cost::PricedBlock priced(job, slice, row[kind]);
-    if (row[kind].has_experts()) {
-      before_experts[kind] = priced.before_experts();
-    } else {
-      costs[kind] = under_each_recompute(priced);
-    }
-  }
-}
+BlockCostCache::BlockCostCache(SpaceCache& cache, const Layout& experts)
+    : cache_(&cache), summary_(&cache.summary(experts)) {}
+
+const ops::BlockRow& BlockCostCache::row() const { return cache_->row(); }
 
 const cost::BlockCosts& BlockCostCache::of(const Job& job, const Layout& layout) {
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<cost::BlockCosts>& costs =
       costs_[(layout.cuda_graphs ? 1 : 0) + (ops::autocasts(job, layout) ? 2 : 0)][layout.recompute];
-  if (!costs) costs = std::make_unique<cost::BlockCosts>(cost::price_blocks(job, layout, *row_));
+  if (costs) return *costs;
+  costs = std::make_unique<cost::BlockCosts>();
+  costs->plain.reserve(row().size());
+  costs->recomputed.reserve(row().size());
+  for (std::size_t kind = 0; kind < row().size(); ++kind) {
+    const SpaceCache::Halves halves = cache_->halves(layout, kind);
+    costs->plain.push_back(block_cost(job, layout, halves, Recompute::kNone));
+    costs->recomputed.push_back(block_cost(job, layout, halves, layout.recompute));
+  }
   return *costs;
 }
 
@@ -121,57 +110,105 @@ const cost::LoadedBlocks& OverheadCache::of(const Layout& layout) {
   // An optimizer on the host changes no block, unless the shards go with it.
   const bool as_without = layout.offload == Offload::kOptimizer && !ops::offloads_shards(*job_, layout) &&
                           !job_->stack.runtime.flattens_gradients;
-  std::unique_ptr<cost::LoadedBlocks>& costs =
-      costs_[layout.cuda_graphs ? 1 : 0][as_without ? Offload::kNone : layout.offload][layout.recompute];
-  if (!costs)
-    costs = std::make_unique<cost::LoadedBlocks>(
-        cost::with_overheads(*job_, layout, shared_->row(), shared_->of(*job_, layout)));
+  auto& by_recompute = costs_[layout.cuda_graphs ? 1 : 0][as_without ? Offload::kNone : layout.offload];
+  std::unique_ptr<cost::LoadedBlocks>& costs = by_recompute[layout.recompute];
+  if (!costs) {
+    costs = std::make_unique<cost::LoadedBlocks>(cost::with_overheads(
+        *job_, layout, shared_->row(), shared_->of(*job_, layout), by_recompute[Recompute::kNone].get()));
+  }
   return *costs;
 }
 
 // The lock is not held while a value is made; if two threads make the same one, the first to finish is kept.
-template <class Key, class Value, class Make>
-const Value& SpaceCache::remembered(std::map<Key, Value>& known, const Key& key, const Make& make) {
+template <class Map, class Make>
+const Map::mapped_type& SpaceCache::remembered(Map& known, const Map::key_type& key, const Make& make) {
   std::unique_lock lock(mutex_);
   if (const auto found = known.find(key); found != known.end()) return found->second;
   lock.unlock();
-  Value made = make();
+  auto made = make();
   lock.lock();
   return known.try_emplace(key, std::move(made)).first->second;
 }
 
-const SliceBlocks& SpaceCache::blocks_of(const Layout& node) {
-  Layout slice = without_autocast(node);
-  slice.ep = slice.etp = 1;
-  slice.dispatcher = Dispatcher::kAllToAll;
-  slice.ep_overlap = false;
-  return remembered(slice_blocks_, key_for(Scope::kBlock, slice),
-                    [&] { return SliceBlocks(space_->job(), slice, row_); });
+SpaceCache::SpaceCache(const Space& space) : space_(&space), row_(space.job().model) {
+  for (std::size_t kind = 0; kind < row_.size(); ++kind) has_experts_[kind] = row_[kind].has_experts();
+}
+
+const EnumMap<Recompute, cost::HalfCost>& SpaceCache::half(const Layout& l, std::size_t kind, cost::Half which) {
+  const Job& job = space_->job();
+  const int common = std::gcd(l.cp, l.micro_batch);
+  const auto key_with = [&](int cp, int micro_batch, auto choice, int ep, int etp) {
+    return std::array{static_cast<int>(kind), static_cast<int>(which), l.tp, l.sequence_parallel ? 1 : 0,
+                      l.tp_overlap ? 1 : 0, l.cuda_graphs ? 1 : 0, ops::autocasts(job, l) ? 1 : 0, cp, micro_batch,
+                      static_cast<int>(choice), ep, etp};
+  };
+  const auto key = which == cost::Half::kFirst
+                       ? key_with(l.cp, l.micro_batch, l.cp_comm, 1, 1)
+                       : key_with(l.cp / common, l.micro_batch / common, l.dispatcher, l.ep, l.etp);
+  return remembered(halves_, key, [&] {
+    const cost::PricedBlock priced(job, l, row_[kind], which);
+    EnumMap<Recompute, cost::HalfCost> halves;
+    for (const Recompute recompute : all_of<Recompute>()) halves[recompute] = priced.half(which, recompute);
+    return halves;
+  });
+}
+
+SpaceCache::Halves SpaceCache::halves(const Layout& layout, std::size_t kind) {
+  static const EnumMap<Recompute, cost::HalfCost> kNothing;
+  return {half(layout, kind, cost::Half::kFirst),
+          has_experts(kind) ? half(layout, kind, cost::Half::kExperts) : kNothing};
+}
+
+const SpaceCache::StateRates& SpaceCache::state_rates(const Layout& sharded, const ops::Parameters& model) {
+  const Job& job = space_->job();
+  const bool grow = ops::gradients_grow(job, sharded);
+  const auto on_gpu = [&](const State& state) {
+    return state.weights + state.optimizer + (grow ? Bytes{} : state.gradients);
+  };
+  const std::array key{static_cast<int>(sharded.sharding), dense_shards(sharded),
+                       model.expert() > 0 ? expert_shards(sharded) : 1, std::min(sharded.pp, 2), grow ? 1 : 0};
+  return remembered(state_rates_, key, [&] {
+    StateRates rates;
+    model.for_each([&](ops::ParameterGroup group, double /*count*/) {
+      ops::Parameters one;
+      one.add(group, 1);
+      const State after = cost::standing_state(job, with(sharded, MemorySaving{Offload::kOptimizer}), one);
+      rates.push_back({group, {on_gpu(cost::standing_state(job, sharded, one)), on_gpu(after), after.host}});
+    });
+    return rates;
+  });
 }
 
 const cost::StepCost& SpaceCache::least_step_cost(const Layout& l, const ops::Parameters& parameters,
                                                   double first_block) {
-  const StepKey key{{l.tp, l.pp, l.cp, l.ep, l.etp, static_cast<int>(l.sharding), l.shard_group,
-                     static_cast<int>(l.offload), l.dp_overlap ? 1 : 0},
-                    parameters};
-  return remembered(step_costs_, key,
+  using Degrees = std::array<int, 10>;
+  struct Key {
+    Degrees degrees;
+    ops::Parameters parameters;
+  };
+  const Key key{{l.tp, l.pp, l.cp, l.ep, l.etp, static_cast<int>(l.sharding), l.shard_group,
+                 static_cast<int>(l.offload), l.dp_overlap ? 1 : 0},
+                parameters};
+  return remembered(step_costs_, std::bit_cast<decltype(step_costs_)::key_type>(key),
                     [&] { return cost::step_cost(space_->job(), l, {parameters, first_block}); });
 }
 
 const std::vector<Seconds>& SpaceCache::block_times(const Layout& slice) {
-  return remembered(block_times_, slice,
-                    [&] { return block_times_of(*space_, row_, slice, blocks_of(slice)); });
+  return remembered(block_times_, slice, [&] { return block_times_of(*this, slice); });
 }
 
 const BlockSummary& SpaceCache::summary(const Layout& experts) {
-  return remembered(summary_, key_for(Scope::kBlock, experts), [&] {
-    return summarise_blocks(space_->job(), without_autocast(experts), row_, blocks_of(experts));
-  });
+  return remembered(summary_, key_for(Scope::kBlock, experts),
+                    [&] { return summarise_blocks(*this, without_autocast(experts)); });
 }
 
 const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {
-  const ScheduleKey key{stages.pp, micro_batches(space_->job(), stages), weights};
-  return remembered(schedules_, key, [&] { return count_schedules(*space_, stages, row_, weights); });
+  const auto splits = [&](int vpp) -> const Splits& {
+    return remembered(splits_, with_weights(weights, stages.pp, vpp),
+                      [&] { return splits_to_try(*space_, row_, weights, stages.pp, vpp); });
+  };
+  return remembered(schedules_, with_weights(weights, stages.pp, micro_batches(space_->job(), stages)),
+                    [&] { return count_schedules(*space_, stages, row_, weights, splits); });
 }
 
 std::shared_ptr<const std::vector<Program>> SpaceCache::programs(const PipelineShape& shape) {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <tuple>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "cost/overheads.hpp"
@@ -19,6 +21,7 @@ namespace meshplan {
 struct BlockSummary {
   BlockTimes times;
   ops::PerBlock<ops::Parameters> parameters{};
+  ops::Parameters whole_model;
   Seconds all_blocks;
   BlockWeights weights{};
   bool waits_for_host = false;  // for long enough that CUDA graphs are worth their trouble
@@ -31,26 +34,32 @@ struct BlockSummary {
   EnumMap<Recompute, Recomputed> under;
 };
 
-// A slice's blocks, priced with every expert on one rank. Those without experts cost the same under all its
-// nodes.
-struct SliceBlocks {
-  SliceBlocks(const Job& job, const Layout& slice, const ops::BlockRow& row);
+// The state that a rank holds whatever the saving.
+struct HeldState {
+  Bytes on_gpu;
+  Bytes after_offload;  // of the optimizer
+  Bytes on_host;
 
-  std::vector<std::vector<cost::PricedBlock::Price>> before_experts;  // of the blocks that have experts
-  std::vector<EnumMap<Recompute, cost::BlockCost>> costs;             // of the others
+  void add(const HeldState& more, double times) {
+    on_gpu += more.on_gpu * times;
+    after_offload += more.after_offload * times;
+    on_host += more.on_host * times;
+  }
 };
+
+class SpaceCache;
 
 // For one node of the experts level.
 class BlockCostCache {
  public:
-  BlockCostCache(const ops::BlockRow& row, const BlockSummary& summary) : row_(&row), summary_(&summary) {}
+  BlockCostCache(SpaceCache& cache, const Layout& experts);
 
-  [[nodiscard]] const ops::BlockRow& row() const { return *row_; }
+  [[nodiscard]] const ops::BlockRow& row() const;
   [[nodiscard]] const BlockSummary& summary() const { return *summary_; }
   const cost::BlockCosts& of(const Job& job, const Layout& layout);
 
  private:
-  const ops::BlockRow* row_;
+  SpaceCache* cache_;
   const BlockSummary* summary_;
   std::mutex mutex_;
   std::array<EnumMap<Recompute, std::unique_ptr<cost::BlockCosts>>, 4>
@@ -73,10 +82,15 @@ class OverheadCache {
 // For every pass over one space.
 class SpaceCache {
  public:
-  explicit SpaceCache(const Space& space) : space_(&space), row_(space.job().model) {}
+  explicit SpaceCache(const Space& space);
 
   [[nodiscard]] const Space& space() const { return *space_; }
   [[nodiscard]] const ops::BlockRow& row() const { return row_; }
+  [[nodiscard]] bool has_experts(std::size_t kind) const { return has_experts_[kind]; }
+
+  // Both halves of one kind of block, under each kind of recompute.
+  using Halves = std::pair<const EnumMap<Recompute, cost::HalfCost>&, const EnumMap<Recompute, cost::HalfCost>&>;
+  Halves halves(const Layout& layout, std::size_t kind);
 
   // For each of the slice's experts nodes, the time of all blocks but multi-token prediction; kNever if
   // invalid.
@@ -85,6 +99,10 @@ class SpaceCache {
   const BlockSummary& summary(const Layout& experts);
   const std::vector<ScheduleCounts>& schedules(const Layout& stages, const BlockWeights& weights);
 
+  // For one parameter of each group that the model has.
+  using StateRates = std::vector<std::pair<ops::ParameterGroup, HeldState>>;
+  const StateRates& state_rates(const Layout& sharded, const ops::Parameters& model);
+
   // What a first rank does once a step, with endless compute to hide its traffic.
   const cost::StepCost& least_step_cost(const Layout& layout, const ops::Parameters& parameters,
                                         double first_block);
@@ -92,24 +110,33 @@ class SpaceCache {
   std::shared_ptr<const std::vector<Program>> programs(const PipelineShape& shape);
 
  private:
-  using ScheduleKey = std::tuple<int, int, BlockWeights>;  // pp, micro-batches, weights
+  struct Hash {
+    template <class Key>
+    std::size_t operator()(const Key& key) const {
+      const auto bytes = std::bit_cast<std::array<char, sizeof key>>(key);
+      return std::hash<std::string_view>()({bytes.data(), bytes.size()});
+    }
+  };
+  template <class Number, std::size_t N, class Value>
+  using Table = std::unordered_map<std::array<Number, N>, Value, Hash>;
+  static constexpr std::size_t kWeighted = 2 + std::tuple_size_v<BlockWeights>;
 
-  // The degrees, the sharding, the offload and the overlap; and the rank's parameters.
-  using StepKey = std::pair<std::array<int, 9>, ops::Parameters>;
+  const EnumMap<Recompute, cost::HalfCost>& half(const Layout& layout, std::size_t kind, cost::Half which);
 
-  const SliceBlocks& blocks_of(const Layout& node);
-
-  template <class Key, class Value, class Make>
-  const Value& remembered(std::map<Key, Value>& known, const Key& key, const Make& make);
+  template <class Map, class Make>
+  const Map::mapped_type& remembered(Map& known, const Map::key_type& key, const Make& make);
 
   const Space* space_;
   ops::BlockRow row_;
+  ops::PerBlock<bool> has_experts_{};
   std::mutex mutex_;
   std::map<Layout, std::vector<Seconds>> block_times_;
-  std::map<Layout, SliceBlocks> slice_blocks_;
+  Table<int, 12, EnumMap<Recompute, cost::HalfCost>> halves_;
   std::map<Layout, BlockSummary> summary_;
-  std::map<StepKey, cost::StepCost> step_costs_;
-  std::map<ScheduleKey, std::vector<ScheduleCounts>> schedules_;
+  Table<std::uint64_t, 15, cost::StepCost> step_costs_;
+  Table<int, 5, StateRates> state_rates_;
+  Table<int, kWeighted, Splits> splits_;
+  Table<int, kWeighted, std::vector<ScheduleCounts>> schedules_;
   std::map<PipelineShape, std::shared_ptr<const std::vector<Program>>> programs_;
   std::size_t steps_held_ = 0;
 };

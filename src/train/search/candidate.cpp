@@ -55,7 +55,7 @@ class CandidateTrial {
     std::array<Floor, kMostSavings> floors;
     floors.fill({0});
     if (floors_ != nullptr) {
-      const ShardingFloors::FirstRankState held = floors_->first_rank_state(split);
+      const HeldState held = floors_->first_rank_state(split);
       for (std::size_t i = 0; i < savings.size(); ++i) floors[i] = floors_->floor(split, held, savings[i]);
     }
 

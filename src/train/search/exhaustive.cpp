@@ -42,7 +42,7 @@ Tried try_experts(SpaceCache& cache, const Goal& goal, const Layout& experts) {
       count(tried.counts, Disposition::kInvalid, space.candidates_of_stages(stages));
     return tried;
   }
-  BlockCostCache costs(cache.row(), cache.summary(experts));
+  BlockCostCache costs(cache, experts);
   for (const Layout& stages : space.stages_of(experts)) try_stages(cache, goal, stages, costs, tried);
   return tried;
 }

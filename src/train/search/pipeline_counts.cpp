@@ -78,15 +78,15 @@ PipelineShape shape_of(const Job& job, const Layout& layout) {
 }
 
 std::vector<ScheduleCounts> count_schedules(const Space& space, const Layout& stages,
-                                            const ops::BlockRow& row, const BlockWeights& weights) {
+const ops::BlockRow& row, const BlockWeights& weights, const std::function<const Splits&(int vpp)>& splits) {
   std::vector<ScheduleCounts> schedules;
   for (const Pipelining pipelining : space.pipelinings_of(stages)) {
     const PipelineShape shape = shape_of(space.job(), with(stages, pipelining));
     const std::vector<int> warm_up = warm_up_of(shape);
     ScheduleCounts& schedule = schedules.emplace_back(ScheduleCounts{pipelining});
-    for (std::vector<int>& split : splits_to_try(space, row, weights, shape.pp, shape.vpp)) {
+    for (const std::vector<int>& split : splits(shape.vpp)) {
       if (std::accumulate(split.begin(), split.end(), std::int64_t{0}) != row.layers()) continue;
-      schedule.splits.push_back(count_split(std::move(split), shape, warm_up, row, weights));
+      schedule.splits.push_back(count_split(split, shape, warm_up, row, weights));
     }
   }
   return schedules;

@@ -3,6 +3,7 @@
 // with that shape and those block weights.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "split.hpp"
@@ -51,6 +52,7 @@ PipelineShape shape_of(const Job& job, const Layout& layout);
 
 // One for each of the node's pipelinings.
 std::vector<ScheduleCounts> count_schedules(const Space& space, const Layout& stages,
-                                            const ops::BlockRow& row, const BlockWeights& weights);
+                                            const ops::BlockRow& row, const BlockWeights& weights,
+ const std::function<const Splits&(int vpp)>& splits);
 
 }  // namespace meshplan

@@ -188,7 +188,7 @@ std::vector<MemorySaving> Space::savings_of(const Layout& stages) const {
   plain.sharding = Sharding::kNone;
   plain.cuda_graphs = plain.dp_overlap = false;
   std::erase_if(usable, [&](MemorySaving saving) {
-    return !later_choices_hold(lenient_, with(plain, saving), any_stack_);
+    return !later_choices_hold(staged_, with(plain, saving), any_stack_);
   });
   return usable;
 }

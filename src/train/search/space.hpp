@@ -103,9 +103,11 @@ class Space {
   LayoutPins pins_;
   bool any_stack_;
   Reach reach_;
-  // The job with its stack's rules for a whole layout, for one whose sharding is chosen, and for any node.
+  // The job with its stack's rules for a whole layout, for one whose sharding or stages are chosen, and for
+  // any node.
   Job strict_;
   Job sharded_;
+  Job staged_;
   Job lenient_;
   std::vector<int> gpu_divisors_;
   std::vector<int> expert_degrees_;

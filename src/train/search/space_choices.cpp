@@ -60,9 +60,10 @@ Space::Space(const Job& job, LayoutPins pins, bool any_stack, Reach reach)
       pins_(std::move(pins)),
       any_stack_(any_stack),
       reach_(reach),
-      strict_(under(rules_for(job), job)),
+      strict_(under(any_stack ? rules_for(job) : after_experts(rules_for(job)), job)),
       sharded_(under(sharded_rules(strict_.stack.rules), job)),
-      lenient_(under(early_rules(strict_.stack.rules), job)),
+      staged_(under(early_rules(strict_.stack.rules), job)),
+      lenient_(under(early_rules(rules_for(job)), job)),
       gpu_divisors_(divisors(job.gpus)),
       shardings_(pinned_or_offered(pins_.sharding)),
       savings_(list_savings()) {

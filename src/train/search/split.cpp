@@ -103,12 +103,12 @@ std::vector<int> balanced_split(const ops::BlockRow& row, const BlockWeights& we
   return busiest_rank(chunk_weights(row, weights, second), pp) < busiest_rank(dealt, pp) ? second : first;
 }
 
-std::vector<std::vector<int>> splits_to_try(const Space& space, const ops::BlockRow& row,
+Splits splits_to_try(const Space& space, const ops::BlockRow& row,
                                             const BlockWeights& weights, int pp, int vpp) {
   if (const std::vector<int>& pinned = space.pins().stage_layers; !pinned.empty()) {
     return {layers_per_chunk(pinned, pp, vpp)};
   }
-  std::vector<std::vector<int>> splits{conventional_split(space.job(), pp, vpp)};
+  Splits splits{conventional_split(space.job(), pp, vpp)};
   if (pp == 1) return splits;
   std::vector<int> balanced =
       aligned_split(space.job().model, balanced_split(row, weights, pp, vpp, limits_of(space, pp * vpp)));

@@ -27,9 +27,11 @@ struct LayerLimits {
 std::vector<int> balanced_split(const ops::BlockRow& row, const BlockWeights& weights, int pp, int vpp,
                                 LayerLimits limits);
 
+using Splits = std::vector<std::vector<int>>;
+
 // The pinned split; or else the conventional one and, if it differs, the balanced one within what the stack
 // can express. The search keeps the better of the two, since balancing time can overload a rank's memory.
-std::vector<std::vector<int>> splits_to_try(const Space& space, const ops::BlockRow& row,
+Splits splits_to_try(const Space& space, const ops::BlockRow& row,
                                             const BlockWeights& weights, int pp, int vpp);
 
 }  // namespace meshplan
