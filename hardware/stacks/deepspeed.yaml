@@ -28,11 +28,11 @@ rules:
   stage_split: balanced
   combinations:
     - {when: pp, excludes: [sharding zero2, sharding zero3, cp]}
-    - {when: [ep, tp], excludes: [pp, cp, offload optimizer]}
-    - {when: [ep, sharding zero3], excludes: [tp, cp]}
+    - {when: tp, excludes: [experts, learned_positions], because: AutoTP cannot split those models of transformers}
+    - {when: ep, excludes: [cp, pp], because: AutoEP needs a whole model and the mesh to itself}
     - {when: offload optimizer, excludes: sharding none}
     - {when: tp, excludes: cp, because: AutoTP cannot run on the mesh of sequence parallelism}
-    - {when: ep, excludes: expert_biases, because: AutoEP has no such experts}
+    - {when: ep, excludes: [expert_biases, transformers_type llama4_text], because: AutoEP has no such experts}
     - {when: cp, excludes: [unfused_attention, attention_sinks], because: Ulysses cannot wrap that attention}
     # Without ZeRO, gradients are summed in the format of the weights.
     - {when: [sharding none, precision bf16], needs: grad_precision bf16}

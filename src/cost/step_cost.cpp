@@ -32,4 +32,13 @@ StepCost step_cost(const Job& job, const Layout& layout, const RankLoad& load) {
   return step;
 }
 
+Seconds host_update_time(const Job& job, const Layout& layout, const ops::Parameters& parameters) {
+  Seconds time;
+  for (const ops::StateOperation& operation : ops::step_operations(job, layout, parameters).update) {
+    if (std::holds_alternative<ops::HostUpdate>(operation.work))
+      time += Pricer(job, layout).of(operation.work).compute;
+  }
+  return time;
+}
+
 }  // namespace meshplan::cost

@@ -30,4 +30,7 @@ struct StepCost {
 
 StepCost step_cost(const Job& job, const Layout& layout, const RankLoad& load);
 
+// A floor under `update`, linear in the parameters: the step of an optimizer on the host.
+Seconds host_update_time(const Job& job, const Layout& layout, const ops::Parameters& parameters);
+
 }  // namespace meshplan::cost

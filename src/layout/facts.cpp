@@ -7,6 +7,7 @@
 
 #include "meshplan/layout/placement.hpp"
 #include "ops/state.hpp"
+#include "transformers_type.hpp"
 
 namespace meshplan {
 namespace {
@@ -49,6 +50,7 @@ std::span<const RuleFact> facts() {
       {"recurrent_layers",
        [](J job, L) { return said(job.model.has_mixer("mamba2") || job.model.has_mixer("gated_delta_net")); },
        kYesOrNo},
+      {"transformers_type", [](J job, L) { return std::string(transformers_type(job.model)); }},
       {"attention", [](J job, L) { return said(job.options.attention); }, choices_of<AttentionKernel>()},
       {"optimizer", [](J job, L) { return said(job.options.optimizer); }, choices_of<Optimizer>()},
       {"packing", [](J job, L) { return said(job.data.packing); }, choices_of<Packing>()},

@@ -69,6 +69,7 @@ class Hollow(TorchDispatchMode):
         self.next_serial = itertools.count()
         self.allocated = self.peak = 0
         self.at_peak: dict[int, Storage] = {}
+        self.began_backward = False
         self.shapes: dict[Any, Any] = {}
 
     @classmethod
@@ -81,6 +82,7 @@ class Hollow(TorchDispatchMode):
         kwargs = kwargs or {}
         if torch._guards.active_fake_mode():  # PyTorch is working out shapes itself
             return func(*args, **kwargs)
+        self.began_backward |= torch._C._current_graph_task_id() >= 0
         leaves, tree = pytree.tree_flatten((args, kwargs))
         touches = not func.is_view and torch.Tag.inplace_view not in func.tags and func.overloadpacket not in RESHAPING
         if touches and str(kwargs.get("device")) != "meta" and (any(map(is_large, leaves)) or makes_large(func, args, kwargs)):

@@ -42,6 +42,7 @@ def facts(launch: Launch) -> dict[str, Any]:
         script, engine, _ = start(launch)
     return {
         "dp": engine.dp_world_size or engine.seq_dp_world_size // engine.sequence_parallel_size,
+        "ep": max(getattr(module, "ep_size", 1) for module in engine.modules()),
         "micro_batches": engine.gradient_accumulation_steps(),
         "stage": engine.zero_optimization_stage(),
         "stage_layers": script["STAGE_LAYERS"],

@@ -51,6 +51,7 @@ WITHOUT_KERNELS = {
     "cuda_graph_modules": [],
     "te_rng_tracker": False,
     "cpu_offloading": False,
+    "optimizer_cpu_offload": False,
     "use_precision_aware_optimizer": False,
     "main_grads_dtype": torch.float32,
     "main_params_dtype": torch.float32,
@@ -67,6 +68,8 @@ class GpuOnCpu(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is torch.Tensor.cuda:
             return args[0]
+        if func is torch.Tensor.to and any(isinstance(arg, str) and arg == "cuda" for arg in args):
+            args = (args[0], "cpu", *args[2:])
         if func is torch.device and args == ("cuda:cpu",):
             return func("cpu")
         if func is torch.Tensor.type and len(args) == 1:
@@ -138,6 +141,7 @@ def stand_ins(launch: Launch) -> list[Any]:
         everywhere("get_cuda_rng_tracker", mock.MagicMock()),
         everywhere("_get_all_rng_states", ()),
         everywhere("_set_all_rng_states", None),
+        everywhere("is_inference_column_parallel_linear", False),
         everywhere("report_memory", None),
         everywhere("get_nccl_options", None),  # the fake backend refuses them
         mock.patch.object(WrappedTorchNorm, "__new__", plain_norm),  # these two refuse SP and CP

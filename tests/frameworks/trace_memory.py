@@ -47,13 +47,16 @@ def trace(plan: Path, row: dict[str, str], folder: Path) -> tuple[dict[str, str]
     ):
         step = framework_of(row).trainer(launch)
         step()
-        memory.peak = 0
-        torch.nn.modules.module.register_module_forward_pre_hook(
-            lambda module, _: entering.append(dict(memory.ledger)) if len(entering) < 8 and is_layer(module) else None
-        )
+        memory.peak, memory.began_backward = 0, False
+
+        def enter(module: torch.nn.Module, _: object) -> None:
+            if is_layer(module) and not memory.began_backward and len(entering) < 16:
+                entering.append(dict(memory.ledger))
+
+        torch.nn.modules.module.register_module_forward_pre_hook(enter)
         step()
-    # What the fourth and fifth layers made, and is still alive three layers on, when FSDP's buffers have gone.
-    before, after, later = entering[3], entering[5], entering[7]
+    # What the fourth and fifth layers made, and is still alive some layers on, when the sharding's buffers have gone.
+    before, after, later = entering[3], entering[5], entering[-1]
     kept = sum(storage.size for serial, storage in later.items() if serial in after and serial not in before) / 2
     figures = {"layer_kept_mib": f"{kept / 2**20:.0f}", "peak_allocated_gib": f"{memory.peak / 2**30:.2f}"}
     return figures, memory.largest_at_peak()

@@ -28,12 +28,12 @@ std::string expected_facts(const Job& job, const Layout& layout) {
     windows.push_back(model.is_windowed_layer(layer) ? model.sliding_window : 0);
   }
   return fmt::format(
-      R"({{"sm": {}, "dp": {}, "etp": {}, "micro_batches": {}, "stage_layers": [{}], "parameters": {}, "kv_heads": {},)"
+      R"({{"sm": {}, "dp": {}, "ep": {}, "etp": {}, "micro_batches": {}, "stage_layers": [{}], "parameters": {}, "kv_heads": {},)"
       R"( "tied": {}, "dropout": {}, "mlp_bias": {}, "moe_layers": [{}], "windows": [{}], "stage": {}, "recompute": "{}"}})",
       job.cluster.gpu.supports(Precision::kMxfp8) ? 10
       : job.cluster.gpu.supports(Precision::kFp8) ? 9
                                                   : 8,
-      layout.dp, layout.etp, micro_batches(job, layout), fmt::join(layout.stage_layers, ","),
+      layout.dp, layout.ep, layout.etp, micro_batches(job, layout), fmt::join(layout.stage_layers, ","),
       parameters(model), model.kv_heads, model.tied_embeddings, job.options.dropout, model.mlp_bias,
       fmt::join(moe_layers, ","), fmt::join(windows, ","), static_cast<int>(layout.sharding),
       name_of(layout.recompute));

@@ -1,5 +1,6 @@
 // DeepSpeed has no trainer of its own, so an export brings one, which builds the model with transformers.
 #include "deepspeed.hpp"
+#include "layout/transformers_type.hpp"
 
 namespace meshplan {
 namespace {
@@ -160,6 +161,9 @@ def start(settings, tp, cp):
     dtype = torch.bfloat16 if settings["bf16"]["enabled"] else torch.half if settings["fp16"]["enabled"] else torch.float
     torch.manual_seed(0)
     mpu = None
+    alike = {"glm4_moe": "deepseek_v3", "olmoe": "qwen3_moe"}.get(MODEL["model_type"])
+    if alike and "expert_parallel" in settings:  # AutoEP has no preset of its own for it
+        settings["expert_parallel"]["preset_model"] = alike
     if len(STAGE_LAYERS) > 1:
         model = build_pipeline(settings, dtype, device, tp)
     elif settings["zero_optimization"]["stage"] == 3 and tp == 1:
@@ -220,25 +224,6 @@ def main():
 if __name__ == "__main__":
     main()
 )py";
-
-// The class of transformers that has the model's features. The script checks its count of parameters.
-std::string_view transformers_type(const Model& model) {
-  const bool head_norms = model.qk_norm == QkNorm::kPerHead;
-  const bool experts = model.has_experts();
-  const std::pair<bool, std::string_view> types[] = {
-      {model.has_mla(), "deepseek_v3"},
-      {model.attention_sinks, "gpt_oss"},
-      {experts && model.shared_expert_gate, "qwen2_moe"},
-      {experts && model.shared_expert_ffn > 0, model.qkv_bias || head_norms ? "glm4_moe" : "llama4_text"},
-      {experts && model.qk_norm == QkNorm::kFull, "olmoe"},
-      {experts, head_norms ? "qwen3_moe" : "mixtral"},
-      {!model.gated, model.position == Position::kLearned ? "gpt2" : "nemotron"},
-      {model.norms_per_layer == 4, head_norms ? "gemma3_text" : "gemma2"},
-      {model.qk_norm != QkNorm::kNone, head_norms ? "qwen3" : "olmo2"},
-      {model.qkv_bias && !model.output_bias, "qwen2"},
-      {true, model.sliding_window > 0 ? "mistral" : "llama"}};
-  return std::ranges::find(types, true, &std::pair<bool, std::string_view>::first)->second;
-}
 
 struct PythonDict {
   std::string text;
@@ -326,11 +311,12 @@ std::string transformers_config(const Job& job) {
   return keys.text;
 }
 
-// PyTorch's fused kernels take no sinks, and a window only as a dense mask.
+// PyTorch's fused kernels take no sinks or capped scores, and a window only as a dense mask.
 std::string_view transformers_attention(const Job& job) {
   if (job.options.attention == AttentionKernel::kUnfused) return "eager";
   const bool windowed = job.model.sliding_window > 0 && job.model.sliding_window < job.seq_len;
-  return windowed || job.model.attention_sinks ? "flex_attention" : "sdpa";
+  const bool capped = transformers_type(job.model) == "gemma2";
+  return windowed || capped || job.model.attention_sinks ? "flex_attention" : "sdpa";
 }
 
 }  // namespace

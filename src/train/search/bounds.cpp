@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <ranges>
 #include <utility>
 
 #include "cost/step_cost.hpp"
@@ -23,13 +23,13 @@ Seconds least_after_last_task(SpaceCache& cache, const Layout& layout,
     const bool ends_last = ends_upstream(
         {.schedule = schedule.pipelining.schedule, .forward_only = cache.space().job().forward_only});
     for (const SplitCounts& split : schedule.splits) {
-      if (owned == nullptr || *owned != split.first_rank_owns) {
+      if (owned == nullptr || *owned != split.holders.front().owns) {
         ops::Parameters parameters;
         for (std::size_t block = 0; block < loaded.plain.size(); ++block)
-          parameters.add(loaded.plain[block].parameters, split.first_rank_owns[block]);
+          parameters.add(loaded.plain[block].parameters, split.holders.front().owns[block]);
         step = &cache.least_step_cost(layout, parameters,
                                       loaded.plain[ops::BlockRow::kEmbedding].parameters.total());
-        owned = &split.first_rank_owns;
+        owned = &split.holders.front().owns;
       }
       least = std::min(least, step->update.total() + (ends_last ? step->flush : Seconds{}));
     }
@@ -76,6 +76,23 @@ Seconds schedule_floor(const Pipeline& pipeline, Span span) {
   return flushed * kRoundingRoom;
 }
 
+bool state_may_fit(const SpaceCache& cache, const Goal& goal, const std::vector<MemorySaving>& savings) {
+  const Job& job = cache.space().job();
+  const auto fits = [&](const Layout& layout) {
+    const State state = cost::standing_state(job, layout, cache.parameters());
+    const Bytes on_gpus = state.weights + state.optimizer + (job.stack.runtime.casts_weights ? Bytes{} : state.gradients);
+    return on_gpus / job.gpus * kRoundingRoom <= goal.most_memory &&
+           (layout.offload == Offload::kNone ||
+            cost::on_one_host(job, state.host / job.gpus) * kRoundingRoom <= job.cluster.host_memory);
+  };
+  return std::ranges::any_of(savings, [&](MemorySaving saving) {
+    return std::ranges::any_of(all_of<Sharding>(), [&](Sharding sharding) {
+      return fits({.sharding = sharding, .offload = saving.offload}) ||
+             fits({.pp = 2, .sharding = sharding, .offload = saving.offload});
+    });
+  });
+}
+
 ShardingFloors::ShardingFloors(SpaceCache& cache, const Goal& goal, const Layout& sharded,
                                const BlockSummary& summary)
     : job_(&cache.space().job()),
@@ -97,7 +114,7 @@ ShardingFloors::ShardingFloors(SpaceCache& cache, const Goal& goal, const Layout
   }
   offloading.all_blocks = total_of(row.all(), offloading.times.whole);
 
-  for (const auto& [group, rate] : cache.state_rates(sharded, summary.whole_model)) {
+  for (const auto& [group, rate] : cache.state_rates(sharded)) {
     for (std::size_t block = 0; block < row.size(); ++block)
       state_of_block_[block].add(rate, summary.parameters[block].of(group));
   }
@@ -119,60 +136,103 @@ void ShardingFloors::add_overheads(SpaceCache& cache, const std::vector<Schedule
   }
 }
 
-HeldState ShardingFloors::first_rank_state(const SplitCounts& split) const {
-  HeldState held;
-  for (std::size_t block = 0; block < row_->size(); ++block)
-    held.add(state_of_block_[block], split.first_rank_owns[block]);
-  return held;
+ShardingFloors::Loads ShardingFloors::loads_of(const SplitCounts& split) const {
+  Loads loads;
+  for (std::size_t i = 0; i < split.holders.size(); ++i) {
+    for (std::size_t block = 0; block < row_->size(); ++block)
+      loads[i].state.add(state_of_block_[block], split.holders[i].owns[block]);
+  }
+  return loads;
 }
 
-bool ShardingFloors::overflows_host(const SplitCounts& split, const HeldState& held,
-                                    MemorySaving saving) const {
+bool ShardingFloors::overflows_host(const Holder& holder, const HeldState& held, MemorySaving saving) const {
   if (saving.offload == Offload::kNone) return false;
   Bytes each = held.on_host;
   if (saving.offload == Offload::kActivations) {
-    each = {};
-    for (std::size_t block = 1; row_->is_layer(block); ++block)
-      each += summary_->under[saving.recompute].kept[block] * split.first_rank_keeps[block];
-    each *= cost::offloaded_share(*job_, *sharded_);
+    each = total_of(holder.keeps.recomputed.back(), summary_->under[saving.recompute].kept) *
+           cost::offloaded_share(*job_, *sharded_);
   }
   return cost::on_one_host(*job_, each) * kRoundingRoom > job_->cluster.host_memory;
 }
 
-// When its warm-up ends, the first rank holds the activations of `first_rank_passes` passes. Recomputing one
-// more layer of each chunk frees at most `most_freed` in each of them, so fewer layers than this cannot fit.
-int ShardingFloors::fewest_recomputed(const SplitCounts& split, Bytes state, MemorySaving saving) const {
-  const BlockSummary::Recomputed& under = summary_->under[saving.recompute];
-  ops::PerBlock<Bytes> kept = summary_->under[Recompute::kNone].kept;
-  for (std::size_t block = row_->head(); !row_->is_layer(block); --block) kept[block] = under.kept[block];
-  const Bytes excess = needed(state + total_of(split.first_rank_keeps, kept)) - goal_->most_memory;
-  const double layers =
-      excess > Bytes{} ? std::ceil(excess / need_.reserved(under.most_freed * split.first_rank_passes)) : 1;
-  return static_cast<int>(std::min<double>(layers, split.largest_chunk));
+// Those of its warm-up, and the workspace of the block that ends it, with so many layers of each chunk
+// recomputed. They never grow with that number.
+Bytes ShardingFloors::activations(const Holder& holder, Recompute kind, int layers) const {
+  const BlockSummary::Recomputed& plain = summary_->under[Recompute::kNone];
+  const BlockSummary::Recomputed& under = summary_->under[kind];
+  const bool runs_beside_another = sharded_->ep_overlap && sharded_->pp > 1;
+  Bytes held;
+  for (std::size_t block = 0; block < row_->size(); ++block) {
+    int all = holder.keeps.all[block];
+    int recomputed = row_->is_layer(block) ? holder.keeps.recomputed[layers][block] : all;
+    if (runs_beside_another) {
+      all += holder.running.all[block];
+      recomputed += holder.running.recomputed[layers][block];
+    }
+    held += plain.kept[block] * all - under.freed[block] * recomputed;
+  }
+  if (holder.last_block) held += (layers < holder.running_layers ? plain : under).workspace[*holder.last_block];
+  return held;
 }
 
-// Memory: the first rank's state and its warm-up's activations, with every layer recomputed. Time: the longer
-// of the mean rank's path and the longest one, and then the first rank's update.
-Floor ShardingFloors::floor(const SplitCounts& split, const HeldState& held, MemorySaving saving) const {
-  Bytes state = saving.offload == Offload::kOptimizer ? held.after_offload : held.on_gpu;
-  if (saving.offload == Offload::kParameters) state = {};
-  const bool keeps = saving.offload != Offload::kActivations;
-  const BlockSummary::Recomputed& under = summary_->under[saving.recompute];
-  const Bytes leanest = needed(state + (keeps ? total_of(split.first_rank_keeps, under.kept) : Bytes{}));
-  if (leanest > goal_->most_memory || overflows_host(split, held, saving)) return {};
+Bytes ShardingFloors::needed(const HeldState& held, Offload offload, Bytes activations) const {
+  Bytes allocated = held.after_offload + activations;
+  if (offload == Offload::kNone) allocated = held.on_gpu + activations;
+  if (offload == Offload::kActivations) allocated = held.on_gpu;
+  if (offload == Offload::kParameters && sharded_->sharding == Sharding::kZero3) allocated = activations;
+  return need_.needed(allocated * kRoundingRoom);
+}
+
+// Memory: that of the fullest holder, with every layer recomputed. Time: the longer of the mean rank's path,
+// with the fewest layers recomputed that every holder has room for, and the longest one; and then the
+// slowest update.
+Floor ShardingFloors::floor(const SplitCounts& split, Loads& loads, MemorySaving saving) const {
+  const int most = saving.recompute == Recompute::kNone ? 0 : split.largest_chunk;
+  Bytes leanest;
+  for (std::size_t i = 0; i < split.holders.size(); ++i) {
+    std::optional<Bytes>& fewest = loads[i].leanest_activations[saving.recompute];
+    if (!fewest) fewest = activations(split.holders[i], saving.recompute, most);
+    leanest = std::max(leanest, needed(loads[i].state, saving.offload, *fewest));
+    if (leanest > goal_->most_memory || overflows_host(split.holders[i], loads[i].state, saving)) return {};
+  }
   if (goal_->objective == Objective::kMemory) return {leanest.value()};
 
-  Floor floor;
-  const TimeFloor& least = time_floor(saving);
-  Seconds all_blocks = least.all_blocks;
-  if (saving.recompute != Recompute::kNone) {
-    floor.recompute_layers =
-        keeps ? fewest_recomputed(split, state, saving) : std::min(1, split.largest_chunk);
-    all_blocks = std::max(
-        all_blocks, summary_->all_blocks + under.least_added * split.recomputed[floor.recompute_layers]);
+  int layers = std::min(1, most);
+  for (std::size_t i = 0; i < split.holders.size(); ++i) {
+    const auto overflows = [&](int n) {
+      return needed(loads[i].state, saving.offload, activations(split.holders[i], saving.recompute, n)) >
+             goal_->most_memory;
+    };
+    if (layers < most && overflows(layers))
+      layers = *std::ranges::partition_point(std::views::iota(layers + 1, most + 1), overflows);
   }
-  floor.score = score(split, least, all_blocks);
-  return floor;
+  const TimeFloor& least = time_floor(saving);
+  const Seconds recomputing = total_of(split.layers.recomputed[layers], summary_->under[saving.recompute].added);
+  Seconds slower_update;
+  if (saving.offload == Offload::kOptimizer || saving.offload == Offload::kParameters) {
+    for (const Load& load : loads)
+      slower_update = std::max(slower_update, load.state.update_on_host - least.after_last_task);
+  }
+  return {score(split, least, std::max(least.all_blocks, summary_->all_blocks + recomputing)) +
+              slower_update.value() * kRoundingRoom,
+          layers};
+}
+
+double ShardingFloors::score(const SplitCounts& split, MemorySaving saving, const cost::LoadedBlocks& blocks,
+                             int recompute_layers) const {
+  TimeFloor least{.after_last_task = time_floor(saving).after_last_task};
+  for (std::size_t block = 0; block < row_->size(); ++block) {
+    const Seconds plain = blocks.plain[block].time();
+    const Seconds again = blocks.recomputed[block].time();
+    const int all = row_->all()[block];
+    const int recomputed = split.layers.recomputed[recompute_layers][block];
+    const Seconds either = std::min(plain, again);
+    least.times.whole[block] = recomputed == all ? again : either;
+    least.times.forward[block] =
+        std::min(blocks.plain[block].forward.total(), blocks.recomputed[block].forward.total());
+    least.all_blocks += again * recomputed + either * (all - recomputed);
+  }
+  return score(split, least, least.all_blocks);
 }
 
 // A recomputed layer has less to offload, and so may be quicker than a plain one.
@@ -196,7 +256,7 @@ double ShardingFloors::lowest(std::span<const ScheduleCounts> schedules,
       const double path = timed ? split.longest_path.length(summary_->times).value() * kRoundingRoom : 0;
       if (path > cutoff) lowest = std::min(lowest, path);
       if (path >= lowest) continue;
-      const HeldState held = first_rank_state(split);
+      Loads loads = loads_of(split);
       const TimeFloor* least = nullptr;
       double plain = 0;  // under `least`, with nothing recomputed
       for (const MemorySaving saving : savings) {
@@ -205,7 +265,7 @@ double ShardingFloors::lowest(std::span<const ScheduleCounts> schedules,
           plain = score(split, *least, least->all_blocks);
           if (plain > cutoff) lowest = std::min(lowest, plain);
         }
-        if (plain < lowest) lowest = std::min(lowest, floor(split, held, saving).score);
+        if (plain < lowest) lowest = std::min(lowest, floor(split, loads, saving).score);
       }
     }
   }

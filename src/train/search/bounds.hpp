@@ -2,6 +2,7 @@
 // model that cannot be negative; none has a constant of its own. docs/search.md has the proofs.
 #pragma once
 
+#include <optional>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -34,6 +35,9 @@ struct Floor {
   int recompute_layers = 0;  // fewer cannot fit
 };
 
+// False if the model's state, spread evenly over every GPU, is too much under all of these savings.
+bool state_may_fit(const SpaceCache& cache, const Goal& goal, const std::vector<MemorySaving>& savings);
+
 // The floors under one node of the sharding level.
 class ShardingFloors {
  public:
@@ -44,9 +48,18 @@ class ShardingFloors {
   void add_overheads(SpaceCache& cache, const std::vector<ScheduleCounts>& schedules,
                      const std::vector<MemorySaving>& savings, OverheadCache& costs);
 
-  // `floor` takes it so that it is found only once.
-  [[nodiscard]] HeldState first_rank_state(const SplitCounts& split) const;
-  [[nodiscard]] Floor floor(const SplitCounts& split, const HeldState& held, MemorySaving saving) const;
+  // What each of a split's holders has whatever the saving, so that it is found only once.
+  struct Load {
+    HeldState state;
+    EnumMap<Recompute, std::optional<Bytes>> leanest_activations;
+  };
+  using Loads = std::array<Load, 3>;
+  [[nodiscard]] Loads loads_of(const SplitCounts& split) const;
+  [[nodiscard]] Floor floor(const SplitCounts& split, Loads& loads, MemorySaving saving) const;
+
+  // A tighter score, from the costs of the blocks under that very saving.
+  [[nodiscard]] double score(const SplitCounts& split, MemorySaving saving, const cost::LoadedBlocks& blocks,
+                             int recompute_layers) const;
 
   // The lowest of all, but no work is spent on those above `cutoff`.
   [[nodiscard]] double lowest(std::span<const ScheduleCounts> schedules,
@@ -59,12 +72,11 @@ class ShardingFloors {
     Seconds after_last_task;
   };
 
-  [[nodiscard]] bool overflows_host(const SplitCounts& split, const HeldState& held,
-                                    MemorySaving saving) const;
+  [[nodiscard]] bool overflows_host(const Holder& holder, const HeldState& held, MemorySaving saving) const;
   [[nodiscard]] const TimeFloor& time_floor(MemorySaving saving) const;
   [[nodiscard]] double score(const SplitCounts& split, const TimeFloor& least, Seconds all_blocks) const;
-  [[nodiscard]] int fewest_recomputed(const SplitCounts& split, Bytes state, MemorySaving saving) const;
-  [[nodiscard]] Bytes needed(Bytes allocated) const { return need_.needed(allocated * kRoundingRoom); }
+  [[nodiscard]] Bytes activations(const Holder& holder, Recompute kind, int layers) const;
+  [[nodiscard]] Bytes needed(const HeldState& held, Offload offload, Bytes activations) const;
 
   const Job* job_;
   const Goal* goal_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "bounds.hpp"
@@ -26,6 +27,9 @@ class Opener {
       case Level::kStages:
         open_stages(branch);
         break;
+      case Level::kHybrid:
+        add_sharding(branch);
+        break;
       case Level::kSharding:
       case Level::kOverheads:
         open_sharding(branch);
@@ -38,6 +42,8 @@ class Opener {
   void open_slice(const Branch& slice) {
     if (!space_.may_be_valid(slice.layout))
       return count(opened_.counts, Disposition::kInvalid, slice.candidates);
+    if (!state_may_fit(cache_, goal_, admitted(slice.layout, space_.savings())))
+      return count(opened_.counts, Disposition::kMemory, slice.candidates);
     const std::vector<Layout> nodes = space_.experts_of(slice.layout);
     const std::int64_t candidates = slice.candidates / std::ssize(nodes);
     auto block_times = cache_.block_times(slice.layout).begin();
@@ -68,29 +74,63 @@ class Opener {
   void open_stages(const Branch& stages) {
     const BlockSummary& summary = stages.costs->summary();
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(stages.layout, summary.weights);
-    const auto savings = std::make_shared<const std::vector<MemorySaving>>(admitted_savings(stages.layout));
+    const auto savings = std::make_shared<const std::vector<MemorySaving>>(admitted(stages.layout, space_.savings_of(stages.layout)));
     if (savings->empty()) return count(opened_.counts, Disposition::kInvalid, stages.candidates);
-    for (const Layout& sharded : space_.shardings_of(stages.layout)) {
-      if (!space_.may_be_valid_sharding(sharded) || !goal_.admits(job_, sharded)) {
-        count(opened_.counts, Disposition::kInvalid, std::ssize(schedules));
-        continue;
+    const auto alike = [](const Layout& l) {
+      return std::tie(l.sharding, l.cuda_graphs, l.dp_overlap, l.offload_layers);
+    };
+    std::vector<std::pair<const Layout*, double>> whole_groups;
+    const std::vector<Layout> nodes = space_.shardings_of(stages.layout);
+    opened_.branches.reserve(nodes.size());
+    for (const Layout& sharded : nodes | std::views::reverse) {
+      Branch next{stages.floor, Level::kHybrid, std::ssize(schedules), sharded, stages.costs, nullptr, savings};
+      const auto whole = std::ranges::find_if(
+          whole_groups, [&](const auto& known) { return alike(*known.first) == alike(sharded); });
+      if (whole != whole_groups.end()) {
+        next.floor = whole->second;
+        keep(std::move(next));
+      } else if (const auto floor = add_sharding(std::move(next), &schedules);
+                 floor && sharded.shard_group == sharded.dp * sharded.cp) {
+        whole_groups.emplace_back(&sharded, *floor);
       }
-      const ShardingFloors floors(cache_, goal_, sharded, summary);
-      const double floor = floors.lowest(schedules, *savings, ranking_.cutoff(sharded));
-      keep({floor, Level::kSharding, std::ssize(schedules), sharded, stages.costs, nullptr, savings});
     }
+  }
+
+  // Returns its floor, if it may be valid.
+  std::optional<double> add_sharding(Branch branch, const std::vector<ScheduleCounts>* schedules = nullptr) {
+    const Layout& sharded = branch.layout;
+    if (!space_.may_be_valid_sharding(sharded) || !goal_.admits(job_, sharded)) {
+      count(opened_.counts, Disposition::kInvalid, branch.candidates);
+      return std::nullopt;
+    }
+    const BlockSummary& summary = branch.costs->summary();
+    if (schedules == nullptr) schedules = &cache_.schedules(sharded, summary.weights);
+    const double floor =
+        ShardingFloors(cache_, goal_, sharded, summary).lowest(*schedules, *branch.savings, ranking_.cutoff(sharded));
+    branch.floor = floor;
+    branch.level = Level::kSharding;
+    branch.most_memory = goal_.most_memory;
+    keep(std::move(branch));
+    return floor;
   }
 
   void open_sharding(const Branch& branch) {
     const BlockSummary& summary = branch.costs->summary();
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(branch.layout, summary.weights);
     const std::vector<MemorySaving>& savings = *branch.savings;
+    if (branch.most_memory != goal_.most_memory) {  // the quick floor may be enough under a stricter goal
+      Branch again = branch;
+      again.most_memory = goal_.most_memory;
+      again.floor = std::max(branch.floor, ShardingFloors(cache_, goal_, branch.layout, summary)
+                                               .lowest(schedules, savings, ranking_.cutoff(branch.layout)));
+      return keep(std::move(again));
+    }
     const std::optional<Layout> sharded =
         branch.level == Level::kOverheads
             ? branch.layout
             : space_.settled(branch.layout, space_.pipelinings_of(branch.layout), savings,
                              summary.waits_for_host);
-    if (!sharded) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
+    if (!sharded || !goal_.admits(job_, *sharded)) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
 
     double cutoff = ranking_.cutoff(*sharded);
     OverheadCache loaded(job_, *branch.costs);
@@ -98,7 +138,7 @@ class Opener {
     floors.add_overheads(cache_, schedules, savings, loaded);
     if (branch.level == Level::kSharding) {
       return keep({floors.lowest(schedules, savings, cutoff), Level::kOverheads, branch.candidates, *sharded,
-                   branch.costs, nullptr, branch.savings});
+                   branch.costs, nullptr, branch.savings, goal_.most_memory});
     }
 
     // The most promising first, so that its score cuts off the rest.
@@ -107,6 +147,7 @@ class Opener {
     for (const ScheduleCounts& schedule : schedules)
       order.emplace_back(floors.lowest({&schedule, 1}, savings, cutoff), &schedule);
     std::ranges::sort(order);
+    if (order.front().first != kNever) opened_.decided.emplace(branch).floor = order.front().first;
     for (const auto& [floor, schedule] : order) {
       if (floor == kNever || floor > cutoff) {
         count(opened_.counts, floor == kNever ? Disposition::kMemory : Disposition::kBound);
@@ -120,16 +161,13 @@ class Opener {
     }
   }
 
-  [[nodiscard]] std::vector<MemorySaving> admitted_savings(const Layout& stages) const {
-    std::vector<MemorySaving> savings = space_.savings_of(stages);
-    std::erase_if(savings, [&](MemorySaving saving) { return !goal_.admits(job_, with(stages, saving)); });
+  [[nodiscard]] std::vector<MemorySaving> admitted(const Layout& node, std::vector<MemorySaving> savings) const {
+    std::erase_if(savings, [&](MemorySaving saving) { return !goal_.admits(job_, with(node, saving)); });
     return savings;
   }
 
   void keep(Branch branch) {
     if (branch.floor == kNever) return count(opened_.counts, Disposition::kMemory, branch.candidates);
-    if (branch.floor > ranking_.cutoff())
-      return count(opened_.counts, Disposition::kBound, branch.candidates);
     opened_.branches.push_back(std::move(branch));
   }
 

@@ -1,85 +1,70 @@
 // Nodes are opened in batches of a fixed size, against the ranking as it stood before the batch, and their
 // results are merged in order. So the counts, like the plans, are the same for any number of threads.
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <deque>
-#include <functional>
-#include <queue>
 #include <utility>
-#include <vector>
 
-#include "branch.hpp"
 #include "candidate.hpp"
 #include "traversal.hpp"
 
 namespace meshplan {
-namespace {
 
-constexpr std::size_t kBatch = 32;
-
-// The branches not yet opened, lowest floor first.
-class Frontier {
- public:
-  void add(Branch branch) {
-    if (vacant_.empty()) {
-      vacant_.push_back(slots_.size());
-      slots_.emplace_back();
-    }
-    order_.emplace(branch.floor, vacant_.back());
-    undecided_ += branch.candidates;
-    slots_[vacant_.back()] = std::move(branch);
-    vacant_.pop_back();
+void Frontier::add(Branch branch) {
+  if (vacant_.empty()) {
+    vacant_.push_back(slots_.size());
+    slots_.emplace_back();
   }
+  order_.emplace(branch.floor, vacant_.back());
+  undecided_ += branch.candidates;
+  slots_[vacant_.back()] = std::move(branch);
+  vacant_.pop_back();
+}
 
-  [[nodiscard]] bool has_any_up_to(double cutoff) const {
-    return !order_.empty() && order_.top().first <= cutoff;
+Branch Frontier::take() {
+  vacant_.push_back(order_.top().second);
+  order_.pop();
+  undecided_ -= slots_[vacant_.back()].candidates;
+  return std::move(slots_[vacant_.back()]);
+}
+
+void BranchAndBound::start(const Goal& goal) {
+  const bool stricter = last_goal_ && goal.objective == last_goal_->objective &&
+                        goal.most_memory <= last_goal_->most_memory &&
+                        (goal.proven_only || !last_goal_->proven_only);
+  if (!stricter) {
+    frontier_ = {};
+    decided_ = root_branches(cache_->space());
   }
-  [[nodiscard]] std::int64_t undecided() const { return undecided_; }
+  for (Branch& branch : std::exchange(decided_, {})) frontier_.add(std::move(branch));
+  last_goal_ = goal;
+}
 
-  // Those that a better plan with the same degrees has cut off since they were added are counted, not taken.
-  std::vector<Branch> take_batch(const Ranking& ranking, SearchCounts& counts) {
-    std::vector<Branch> batch;
-    while (has_any_up_to(ranking.cutoff()) && batch.size() < kBatch) {
-      vacant_.push_back(order_.top().second);
-      order_.pop();
-      Branch next = std::move(slots_[vacant_.back()]);
-      undecided_ -= next.candidates;
-      if (next.level >= Level::kSharding && next.floor > ranking.cutoff(next.layout)) {
-        count(counts, Disposition::kBound, next.candidates);
-      } else {
-        batch.push_back(std::move(next));
-      }
-    }
-    return batch;
+// Those that a better plan with the same degrees has cut off since they were added are counted, not taken.
+std::vector<Branch> BranchAndBound::take_batch(const Ranking& ranking, SearchCounts& counts) {
+  constexpr std::size_t kBatch = 32;
+  std::vector<Branch> batch;
+  while (frontier_.has_any_up_to(ranking.cutoff()) && batch.size() < kBatch) {
+    Branch next = frontier_.take();
+    const bool cut_off = next.level > Level::kStages && next.floor > ranking.cutoff(next.layout);
+    if (cut_off) count(counts, Disposition::kBound, next.candidates);
+    (cut_off ? decided_ : batch).push_back(std::move(next));
   }
+  return batch;
+}
 
- private:
-  using Entry = std::pair<double, std::size_t>;  // a floor and its slot
-
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> order_;
-  std::deque<Branch> slots_;
-  std::vector<std::size_t> vacant_;
-  std::int64_t undecided_ = 0;
-};
-
-}  // namespace
-
-Outcome branch_and_bound(SpaceCache& cache, const Goal& goal, Workers& workers, const Progress& progress) {
+Outcome BranchAndBound::run(const Goal& goal, Workers& workers, const Progress& progress) {
+  start(goal);
   Outcome outcome;
   Ranking ranking(goal);
-  Frontier frontier;
-  for (Branch& root : root_branches(cache.space())) frontier.add(std::move(root));
-  const auto candidates = static_cast<double>(frontier.undecided());
-
-  while (frontier.has_any_up_to(ranking.cutoff()) && (!goal.first_will_do || outcome.others.empty())) {
-    std::vector<Branch> batch = frontier.take_batch(ranking, outcome.counts);
+  const auto candidates = static_cast<double>(frontier_.undecided());
+  while (frontier_.has_any_up_to(ranking.cutoff()) && (!goal.first_will_do || outcome.others.empty())) {
+    std::vector<Branch> batch = take_batch(ranking, outcome.counts);
     std::vector<Opened> results(batch.size());
-    workers.for_each(batch.size(),
-                     [&](std::size_t i) { results[i] = open_branch(cache, goal, ranking, batch[i]); });
+    workers.for_each(batch.size(), [&](std::size_t i) {
+      results[i] = open_branch(*cache_, goal, ranking, batch[i]);
+    });
     for (Opened& opened : results) {
       add(outcome.counts, opened.counts);
-      for (Branch& branch : opened.branches) frontier.add(std::move(branch));
+      for (Branch& branch : opened.branches) frontier_.add(std::move(branch));
+      if (opened.decided) decided_.push_back(std::move(*opened.decided));
       for (const Found& found : opened.found) {
         ranking.offer(found);
         outcome.note(found);
@@ -87,7 +72,7 @@ Outcome branch_and_bound(SpaceCache& cache, const Goal& goal, Workers& workers, 
     }
     if (progress) progress(static_cast<double>(outcome.counts.candidates) / candidates);
   }
-  count(outcome.counts, Disposition::kBound, frontier.undecided());
+  count(outcome.counts, Disposition::kBound, frontier_.undecided());
   outcome.best = ranking.best();
   outcome.trim_others();
   return outcome;

@@ -55,7 +55,6 @@ BlockSummary summarise_blocks(SpaceCache& cache, const Layout& experts) {
   constexpr double kWaitWorthGraphs = 0.02;
   BlockSummary summary;
   Seconds waiting;
-  for (BlockSummary::Recomputed& under : summary.under.values) under.least_added = Seconds(kNever);
   for (std::size_t block = 0; block < row.size(); ++block) {
     const SpaceCache::Halves halves = cache.halves(experts, block);
     const cost::BlockCost plain = block_cost(cache.space().job(), experts, halves, Recompute::kNone);
@@ -65,16 +64,15 @@ BlockSummary summarise_blocks(SpaceCache& cache, const Layout& experts) {
                 wait_for_host(plain.backward.total(), plain.host_backward)) *
                row.all()[block];
     summary.parameters[block] = plain.parameters;
-    summary.whole_model.add(plain.parameters, row.all()[block]);
     for (const Recompute kind : all_of<Recompute>()) {
       BlockSummary::Recomputed& under = summary.under[kind];
-      under.kept[block] = plain.kept;
-      if (kind == Recompute::kNone || row[block].is_end()) continue;
-      const cost::BlockCost again = block_cost(cache.space().job(), experts, halves, kind);
-      under.kept[block] = again.kept;
-      if (!row.is_layer(block)) continue;
-      under.most_freed = std::max(under.most_freed, plain.kept - again.kept);
-      under.least_added = std::min(under.least_added, again.time() - summary.times.whole[block]);
+      const cost::BlockCost again = kind == Recompute::kNone || row[block].is_end()
+                                        ? plain
+                                        : block_cost(cache.space().job(), experts, halves, kind);
+      under.kept[block] = std::min(again.kept, plain.kept);
+      under.workspace[block] = again.workspace;
+      under.freed[block] = plain.kept - under.kept[block];
+      under.added[block] = again.time() - summary.times.whole[block];
     }
   }
   summary.all_blocks = total_of(row.all(), summary.times.whole);
@@ -131,7 +129,14 @@ const Map::mapped_type& SpaceCache::remembered(Map& known, const Map::key_type& 
 }
 
 SpaceCache::SpaceCache(const Space& space) : space_(&space), row_(space.job().model) {
-  for (std::size_t kind = 0; kind < row_.size(); ++kind) has_experts_[kind] = row_[kind].has_experts();
+  for (std::size_t kind = 0; kind < row_.size(); ++kind) {
+    has_experts_[kind] = row_[kind].has_experts();
+    ops::Parameters own;
+    for (const ops::Operation& operation : ops::training_operations(space.job(), {}, row_[kind]).operations) {
+      if (!operation.weights.tied) operation.weights.add_to(own);
+    }
+    parameters_.add(own, row_.all()[kind]);
+  }
 }
 
 const EnumMap<Recompute, cost::HalfCost>& SpaceCache::half(const Layout& l, std::size_t kind, cost::Half which) {
@@ -159,21 +164,24 @@ SpaceCache::Halves SpaceCache::halves(const Layout& layout, std::size_t kind) {
           has_experts(kind) ? half(layout, kind, cost::Half::kExperts) : kNothing};
 }
 
-const SpaceCache::StateRates& SpaceCache::state_rates(const Layout& sharded, const ops::Parameters& model) {
+const SpaceCache::StateRates& SpaceCache::state_rates(const Layout& sharded) {
   const Job& job = space_->job();
   const bool grow = ops::gradients_grow(job, sharded);
   const auto on_gpu = [&](const State& state) {
     return state.weights + state.optimizer + (grow ? Bytes{} : state.gradients);
   };
   const std::array key{static_cast<int>(sharded.sharding), dense_shards(sharded),
-                       model.expert() > 0 ? expert_shards(sharded) : 1, std::min(sharded.pp, 2), grow ? 1 : 0};
+                       parameters_.expert() > 0 ? expert_shards(sharded) : 1, std::min(sharded.pp, 2), grow ? 1 : 0};
   return remembered(state_rates_, key, [&] {
+    const Layout offloading = with(sharded, MemorySaving{Offload::kOptimizer});
     StateRates rates;
-    model.for_each([&](ops::ParameterGroup group, double /*count*/) {
+    parameters_.for_each([&](ops::ParameterGroup group, double /*count*/) {
       ops::Parameters one;
       one.add(group, 1);
-      const State after = cost::standing_state(job, with(sharded, MemorySaving{Offload::kOptimizer}), one);
-      rates.push_back({group, {on_gpu(cost::standing_state(job, sharded, one)), on_gpu(after), after.host}});
+      const State after = cost::standing_state(job, offloading, one);
+      rates.push_back({group,
+                       {on_gpu(cost::standing_state(job, sharded, one)), on_gpu(after), after.host,
+                        cost::host_update_time(job, offloading, one)}});
     });
     return rates;
   });
@@ -202,13 +210,19 @@ const BlockSummary& SpaceCache::summary(const Layout& experts) {
                     [&] { return summarise_blocks(*this, without_autocast(experts)); });
 }
 
+const Splits& SpaceCache::splits(const PipelineShape& shape, const BlockWeights& weights) {
+  return remembered(splits_, with_weights(weights, shape.pp, shape.vpp),
+                    [&] { return splits_to_try(*space_, row_, weights, shape.pp, shape.vpp); });
+}
+
+const WarmUp& SpaceCache::warm_up(const PipelineShape& shape, int rank) {
+  return remembered(warm_ups_, {static_cast<int>(shape.schedule), shape.pp, shape.vpp, shape.micro_batches, rank},
+                    [&] { return warm_up_of(shape, rank); });
+}
+
 const std::vector<ScheduleCounts>& SpaceCache::schedules(const Layout& stages, const BlockWeights& weights) {
-  const auto splits = [&](int vpp) -> const Splits& {
-    return remembered(splits_, with_weights(weights, stages.pp, vpp),
-                      [&] { return splits_to_try(*space_, row_, weights, stages.pp, vpp); });
-  };
   return remembered(schedules_, with_weights(weights, stages.pp, micro_batches(space_->job(), stages)),
-                    [&] { return count_schedules(*space_, stages, row_, weights, splits); });
+                    [&] { return count_schedules(*this, stages, weights); });
 }
 
 std::shared_ptr<const std::vector<Program>> SpaceCache::programs(const PipelineShape& shape) {

@@ -21,15 +21,15 @@ namespace meshplan {
 struct BlockSummary {
   BlockTimes times;
   ops::PerBlock<ops::Parameters> parameters{};
-  ops::Parameters whole_model;
   Seconds all_blocks;
   BlockWeights weights{};
   bool waits_for_host = false;  // for long enough that CUDA graphs are worth their trouble
 
   struct Recomputed {
     ops::PerBlock<Bytes> kept{};
-    Bytes most_freed;     // by recomputing one layer
-    Seconds least_added;  // likewise
+    ops::PerBlock<Bytes> workspace{};
+    ops::PerBlock<Bytes> freed{};
+    ops::PerBlock<Seconds> added{};
   };
   EnumMap<Recompute, Recomputed> under;
 };
@@ -39,11 +39,13 @@ struct HeldState {
   Bytes on_gpu;
   Bytes after_offload;  // of the optimizer
   Bytes on_host;
+  Seconds update_on_host;
 
   void add(const HeldState& more, double times) {
     on_gpu += more.on_gpu * times;
     after_offload += more.after_offload * times;
     on_host += more.on_host * times;
+    update_on_host += more.update_on_host * times;
   }
 };
 
@@ -86,6 +88,7 @@ class SpaceCache {
 
   [[nodiscard]] const Space& space() const { return *space_; }
   [[nodiscard]] const ops::BlockRow& row() const { return row_; }
+  [[nodiscard]] const ops::Parameters& parameters() const { return parameters_; }  // of the whole model
   [[nodiscard]] bool has_experts(std::size_t kind) const { return has_experts_[kind]; }
 
   // Both halves of one kind of block, under each kind of recompute.
@@ -97,11 +100,13 @@ class SpaceCache {
   const std::vector<Seconds>& block_times(const Layout& slice);
 
   const BlockSummary& summary(const Layout& experts);
+  const Splits& splits(const PipelineShape& shape, const BlockWeights& weights);
+  const WarmUp& warm_up(const PipelineShape& shape, int rank);
   const std::vector<ScheduleCounts>& schedules(const Layout& stages, const BlockWeights& weights);
 
   // For one parameter of each group that the model has.
   using StateRates = std::vector<std::pair<ops::ParameterGroup, HeldState>>;
-  const StateRates& state_rates(const Layout& sharded, const ops::Parameters& model);
+  const StateRates& state_rates(const Layout& sharded);
 
   // What a first rank does once a step, with endless compute to hide its traffic.
   const cost::StepCost& least_step_cost(const Layout& layout, const ops::Parameters& parameters,
@@ -129,12 +134,14 @@ class SpaceCache {
   const Space* space_;
   ops::BlockRow row_;
   ops::PerBlock<bool> has_experts_{};
+  ops::Parameters parameters_;
   std::mutex mutex_;
   std::map<Layout, std::vector<Seconds>> block_times_;
   Table<int, 12, EnumMap<Recompute, cost::HalfCost>> halves_;
   std::map<Layout, BlockSummary> summary_;
   Table<std::uint64_t, 15, cost::StepCost> step_costs_;
   Table<int, 5, StateRates> state_rates_;
+  Table<int, 5, WarmUp> warm_ups_;
   Table<int, kWeighted, Splits> splits_;
   Table<int, kWeighted, std::vector<ScheduleCounts>> schedules_;
   std::map<PipelineShape, std::shared_ptr<const std::vector<Program>>> programs_;

@@ -55,16 +55,20 @@ class CandidateTrial {
     std::array<Floor, kMostSavings> floors;
     floors.fill({0});
     if (floors_ != nullptr) {
-      const HeldState held = floors_->first_rank_state(split);
-      for (std::size_t i = 0; i < savings.size(); ++i) floors[i] = floors_->floor(split, held, savings[i]);
+      ShardingFloors::Loads loads = floors_->loads_of(split);
+      for (std::size_t i = 0; i < savings.size(); ++i) floors[i] = floors_->floor(split, loads, savings[i]);
     }
 
     std::optional<Offload> enough;
     for (std::size_t i = 0; i < savings.size(); ++i) {
       if (savings[i].offload == enough) continue;
-      const bool decides = savings[i].recompute == Recompute::kNone && goal_.objective == Objective::kTime &&
-                           std::any_of(floors.begin() + i + 1, floors.begin() + savings.size(),
-                                       [&](Floor later) { return may_win(later); });
+      bool decides = false;
+      if (savings[i].recompute == Recompute::kNone && goal_.objective == Objective::kTime) {
+        for (std::size_t later = i + 1; later < savings.size(); ++later) {
+          const bool would_skip = savings[i].offload == Offload::kNone || savings[i].offload == savings[later].offload;
+          decides = decides || (would_skip && may_win(floors[later]));
+        }
+      }
       if (!try_saving(split, savings[i], floors[i], decides)) continue;
       if (savings[i].offload == Offload::kNone) return;
       enough = savings[i].offload;
@@ -90,6 +94,11 @@ class CandidateTrial {
     if (space_.pins().recompute_layers.empty() ? !space_.is_valid(layout) : pinned.empty()) return false;
     reach(at_least);
     if (hopeless) return false;
+    if (floors_ != nullptr && goal_.objective == Objective::kTime && !decides &&
+        floors_->score(split, saving, siblings_.costs.of(layout), floor.recompute_layers) > cutoff_) {
+      reach(Disposition::kBound);
+      return false;
+    }
 
     if (saving.recompute == Recompute::kNone) {
       Built built = build(layout, 0);

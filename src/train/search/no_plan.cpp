@@ -98,6 +98,9 @@ std::string why_none_is_valid(const Space& space) {
   const std::string opening =
       fmt::format("no layout of {} GPU{} is valid", format_integer(job.gpus), job.gpus > 1 ? "s" : "");
   const std::optional<std::string> why = why_invalid(job, layout, space.any_stack());
+  const std::vector<Offload>& offloads = space.pins().offload;
+  if (!why && !offloads.empty() && std::ranges::count(offloads, Offload::kNone) == 0)
+    return opening + ": what is offloaded does not fit in host memory, or the pins contradict each other";
   if (!why) return opening + ": the pins contradict each other";
   return fmt::format("{}; with tp {}, pp {} and cp {}, {}", opening, layout.tp, layout.pp, layout.cp, *why);
 }
@@ -116,7 +119,7 @@ int fewest_gpus_that_fit(const Space& space, Workers& workers) {
     Goal any_fit = fastest_goal(job, 1);
     any_fit.objective = Objective::kMemory;
     any_fit.first_will_do = true;
-    return !branch_and_bound(cache, any_fit, workers, {}).best.empty();
+    return !BranchAndBound(cache).run(any_fit, workers, {}).best.empty();
   };
 
   const int given = space.job().gpus;

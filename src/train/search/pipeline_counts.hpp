@@ -3,7 +3,7 @@
 // with that shape and those block weights.
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <vector>
 
 #include "split.hpp"
@@ -28,20 +28,42 @@ struct Path {
   }
 };
 
+// Some blocks, and for each value of recompute_layers those of them that are recomputed.
+struct HeldBlocks {
+  ops::BlockCounts all{};
+  std::vector<ops::BlockCounts> recomputed;
+};
+
+// One rank during the last forward pass of its warm-up.
+struct Holder {
+  ops::BlockCounts owns{};
+  HeldBlocks keeps;                       // the activations of every pass so far
+  HeldBlocks running;                     // the layers of that last pass
+  std::optional<std::size_t> last_block;  // the kind that ends it
+  int running_layers = 0;
+};
+
 struct SplitCounts {
   std::vector<int> stage_layers;
   int largest_chunk = 0;
-  std::vector<int> recomputed;  // in all chunks together, for each value of recompute_layers
+  HeldBlocks layers;  // of all chunks together
 
   // The path down to a rank, through all of its tasks and back up: for the rank that makes it longest by the
   // weights, and its ways down and up alone as a mean over all ranks.
   Path longest_path;
   Path mean_ways;
 
-  ops::BlockCounts first_rank_owns{};
-  BlockRuns first_rank_keeps{};  // the blocks whose activations it holds when its warm-up ends
-  double first_rank_passes = 0;  // the passes through chunks with layers that those come from
+  // The ranks most likely to be the fullest: the first, the first of those with the most layers, and the last.
+  std::vector<Holder> holders;
 };
+
+// The forward passes that a rank runs before its first backward pass.
+struct WarmUp {
+  std::vector<int> passes;  // for each chunk
+  int last_chunk = -1;
+};
+
+WarmUp warm_up_of(const PipelineShape& shape, int rank);
 
 struct ScheduleCounts {
   Pipelining pipelining;
@@ -51,8 +73,7 @@ struct ScheduleCounts {
 PipelineShape shape_of(const Job& job, const Layout& layout);
 
 // One for each of the node's pipelinings.
-std::vector<ScheduleCounts> count_schedules(const Space& space, const Layout& stages,
-                                            const ops::BlockRow& row, const BlockWeights& weights,
- const std::function<const Splits&(int vpp)>& splits);
+class SpaceCache;
+std::vector<ScheduleCounts> count_schedules(SpaceCache& cache, const Layout& stages, const BlockWeights& weights);
 
 }  // namespace meshplan

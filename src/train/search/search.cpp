@@ -26,22 +26,27 @@ class Searcher {
 
   // The space stays widened for the passes that follow.
   Outcome first_pass(const Goal& goal, bool exhaustive) {
-    const auto traverse = exhaustive ? exhaustive_search : branch_and_bound;
-    Outcome outcome = traverse(*cache_, goal, workers_, options_.progress);
+    const auto traverse = [&] {
+      return exhaustive ? exhaustive_search(*cache_, goal, workers_, options_.progress)
+                        : bounded_->run(goal, workers_, options_.progress);
+    };
+    Outcome outcome = traverse();
     if (!outcome.best.empty() || !space_.leaves_degrees_out()) return outcome;
+    bounded_.reset();
     space_ = Space(space_.job(), space_.pins(), space_.any_stack(), Reach::kAll);
-    cache_.emplace(space_);
-    return traverse(*cache_, goal, workers_, options_.progress);
+    bounded_.emplace(cache_.emplace(space_));
+    return traverse();
   }
 
   std::optional<Found> best_for(const Goal& goal) {
-    std::vector<Found> best = branch_and_bound(*cache_, goal, workers_, options_.progress).best;
+    std::vector<Found> best = bounded_->run(goal, workers_, options_.progress).best;
     return best.empty() ? std::nullopt : std::optional(std::move(best.front()));
   }
 
  private:
   Space space_;
   std::optional<SpaceCache> cache_{std::in_place, space_};
+  std::optional<BranchAndBound> bounded_{std::in_place, *cache_};
   const SearchOptions& options_;
   Workers& workers_;
 };
@@ -172,6 +177,8 @@ std::optional<Recommendation> recommend(const Job& job, const SearchOptions& opt
   Searcher searcher(job, options.pins, options, workers);
   if (const auto proven = searcher.best_for(launch_goal(job, options, true)))
     return recommendation_of(job, *proven, Recommendation::Ground::kProven);
+  if (const auto unproven = searcher.best_for(launch_goal(job, options, false)))
+    return recommendation_of(job, *unproven, Recommendation::Ground::kUnproven);
   const std::vector<Found> best = searcher.first_pass(fastest_goal(job, 1), options.exhaustive).best;
   if (best.empty()) return std::nullopt;
   return choose(searcher, options, best, best_under(searcher, safe_goal(job), best));

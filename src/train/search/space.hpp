@@ -69,7 +69,8 @@ class Space {
   [[nodiscard]] bool may_be_valid_sharding(const Layout& sharded) const;
   [[nodiscard]] bool is_valid(const Layout& layout) const;  // under a node of experts that may be valid
 
-  // The savings that may be valid under a node of the stages level.
+  // All of the savings, and those that may be valid under a node of the stages level.
+  [[nodiscard]] const std::vector<MemorySaving>& savings() const { return savings_; }
   [[nodiscard]] std::vector<MemorySaving> savings_of(const Layout& stages) const;
 
   // Turns CUDA graphs on if they are free to choose and `waits_for_host`, and gives up the stack's default
