@@ -84,7 +84,7 @@ runtime:
   fused_logit_size: 2 B  # Transformer Engine overwrites the logits with their gradient
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   gather_traffic: 4 B    # assumed: its FSDP gathers into the buffers that GEMMs read
-  pass_traffic: 1.21
+  pass_traffic: 1.23
   collective_slowdown: 0.913
   allocator_slack: 0.0488
   memory_error: 0.082

@@ -11,7 +11,16 @@ namespace {
 
 class Troublesome : public Workspace {
  public:
-  Troublesome() { shell("cp \"$SOURCE\"/tests/data/troublesome/* ."); }
+  Troublesome() {
+    shell(R"sh(cp "$SOURCE"/tests/data/troublesome/* "$SOURCE"/docs/examples/pretrain_llama70b.* .
+      slip() { sed "$2" pretrain_llama70b.sh > "$1"; }
+      slip bs_space.sh '/--global-batch-size/s/$/ /'
+      slip endash.sh 's/--use-distributed/–use-distributed/'
+      slip local.sh 's/^PP=4/PP=4; f(){ local PP=2; }; f/'
+      slip read.sh 's/^PP=4/PP=1; read PP X <<< "4 1"/'
+      cp recipe.yaml recipe; cp titan-config.py titan.PY
+      head -c -1 pretrain_llama70b.log > unended.log)sh");
+  }
 
   [[nodiscard]] nlohmann::json estimate(const std::string& command) const {
     return plan(command + " --json").json();
@@ -30,6 +39,8 @@ TEST_CASE("each kind of launch is read as the job that it starts") {
           {"wrapper-defaults.sh --model qwen3-8b --gpus 8",
            R"({"precision": "bf16", "sharding": "zero1", "seq_len": 4096, "verdict": "fits"})"},
           {"titan-config.py --gpus 16 --model llama8b", R"({"cp": 4, "seq_len": 32768, "micro_batch": 2})"},
+          {"titan.PY --gpus 16 --model llama8b", R"({"cp": 4})"},
+          {"recipe --gpus 8", R"({"seq_len": 16384})"},
           {"gpu-kind.sh", R"({"cluster": "dgx-a100"})"},
           {"outer.sbatch", R"({"gpus": 32, "tp": 2, "global_batch": 256, "seq_len": 8192})"},
           {"pbs.sh", R"({"gpus": 32})"},
@@ -82,11 +93,25 @@ TEST_CASE("jobs that once misled get the verdicts and the bands of their real ru
   CHECK(folder.estimate("estimate --plan v100.yaml")["memory"]["verdict"] == "oom");
   CHECK(folder.estimate("estimate --plan trainer-defaults.yaml")["memory"]["verdict"] != "oom");
   CHECK(folder.estimate("estimate --plan ep-overlap.yaml")["memory"]["verdict"] == "fits");
-  CHECK(folder.estimate(
-            "diagnose moe-selective.toml --cluster dgx-b200 --loss chunked")["memory"]["verdict"] != "oom");
+  const nlohmann::json selective =
+      folder.estimate("diagnose moe-selective.toml --cluster dgx-b200 --loss chunked")["memory"];
+  CHECK(selective["verdict"] == "fits");
+  CHECK(selective["peak_reserved_gib"].get<double>() == doctest::Approx(141.79).epsilon(0.08));
   CHECK(folder.estimate("diagnose band.toml")["error_band"]["relative"].get<double>() >= 0.1);
-  CHECK(folder.estimate("diagnose titan-moe-speed.toml")["tokens_per_s_per_gpu"].get<double>() ==
-        doctest::Approx(11'500).epsilon(0.1));
+  const nlohmann::json eager = folder.estimate("diagnose titan-moe-speed.toml");
+  CHECK(eager["tokens_per_s_per_gpu"].get<double>() == doctest::Approx(11'500).epsilon(0.1));
+  CHECK(eager["memory"]["peak_reserved_gib"].get<double>() == doctest::Approx(73.3).epsilon(0.08));
+}
+
+TEST_CASE("a whole last line counts without its newline, and a bare DeepSpeed script names no tool") {
+  const Troublesome folder;
+  const auto data_wait = [&](const std::string& log) {
+    const std::string json = folder.estimate("diagnose pretrain_llama70b.sh --log " + log).dump();
+    return json.substr(json.find("data_wait_s"), 20);
+  };
+  CHECK(data_wait("unended.log") == data_wait("pretrain_llama70b.log"));
+  folder.write("ds.sh", folder.plan("export --model llama8b --gpus 8 --stack deepspeed").out);
+  CHECK_FALSE(folder.plan("diagnose ds.sh").prints("Trainer"));
 }
 
 TEST_CASE("no output replaces an input, however that was reached") {

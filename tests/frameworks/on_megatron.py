@@ -142,6 +142,7 @@ def stand_ins(launch: Launch) -> list[Any]:
         everywhere("_get_all_rng_states", ()),
         everywhere("_set_all_rng_states", None),
         everywhere("is_inference_column_parallel_linear", False),
+        everywhere("validate_uneven_dtensor", None),  # it compares shards with the other ranks
         everywhere("report_memory", None),
         everywhere("get_nccl_options", None),  # the fake backend refuses them
         mock.patch.object(WrappedTorchNorm, "__new__", plain_norm),  # these two refuse SP and CP

@@ -163,6 +163,11 @@ NcclLog read_nccl_log(std::string_view text, const std::string& source, const No
   for (const NcclTable& table : scanned.tables) {
     if (!table.rows.empty()) read_nccl_table(table, op, log);
   }
+  if (constexpr std::size_t kMostNotes = 12; log.notes.size() > kMostNotes) {
+    const std::size_t more = log.notes.size() - kMostNotes;
+    log.notes.resize(kMostNotes);
+    log.notes.push_back(fmt::format("{}: notes on later runs left out: {}.", printable(source), more));
+  }
   if (scanned.failure) {
     const std::string reason = in_quotes(scanned.failure_reason);
     if (log.runs.empty())

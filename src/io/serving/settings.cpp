@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/serving/engine_file.hpp"
+#include "io/settings/settings_reader.hpp"
 #include "meshplan/calibrate/profile.hpp"
 #include "meshplan/core/format.hpp"
 #include "meshplan/input/files.hpp"
@@ -60,9 +61,9 @@ int read_length(const Node& value) {
   return static_cast<int>(std::lround(length));
 }
 
-class ServingReader {
+class ServingReader : SettingsReader<ResolvedServing> {
  public:
-  explicit ServingReader(const Node& settings) : settings_(&settings) {}
+  using SettingsReader::SettingsReader;
 
   ResolvedServing read(DescriptorCache& descriptors) && {
     read_descriptors(descriptors);
@@ -75,25 +76,9 @@ class ServingReader {
   }
 
  private:
-  const Node* given(std::string_view key) {
-    const Node* value = settings_->find(key);
-    if (value == nullptr) resolved_.defaulted.emplace_back(key);
-    return value;
-  }
-
-  Node given_or(const std::string& key, const std::string& text) {
-    const Node* value = given(key);
-    return value != nullptr ? *value : Node::scalar(key, text, {});
-  }
-
   void read_descriptors(DescriptorCache& descriptors) {
     ServingJob& job = resolved_.job;
-    const Node* model = settings_->find("model");
-    if (model == nullptr)
-      throw InputError(settings_->where,
-                       "no model is given: set model (--model llama70b); 'plan list' names them");
-    job.model = descriptors.model(*model);
-    if (!job.model.caveat.empty()) resolved_.notes.push_back(job.model.caveat);
+    read_model(descriptors);
     job.cluster = descriptors.cluster(given_or("cluster", "dgx-h100"));
     if (const Node* rate = settings_->find("nic_gbps")) {
       job.nic_gbps = read_nic_gbps(*rate);
@@ -210,9 +195,6 @@ class ServingReader {
       resolved_.notes.emplace_back("The profile holds nothing that applies to serving.");
     }
   }
-
-  const Node* settings_;
-  ResolvedServing resolved_;
 };
 
 std::vector<int> read_counts(const Node& settings, const std::string& key, int least, int most) {

@@ -11,6 +11,7 @@
 #include "meshplan/input/limits.hpp"
 #include "meshplan/layout/settings.hpp"
 #include "read_data.hpp"
+#include "settings_reader.hpp"
 #include "tuning.hpp"
 
 namespace meshplan {
@@ -81,9 +82,9 @@ Bytes read_margin(const Node& value, const Gpu& gpu) {
 }
 
 // Reads a job's keys in turn, keeping track of those that were left out.
-class JobReader {
+class JobReader : SettingsReader<ResolvedJob> {
  public:
-  explicit JobReader(const Node& settings) : settings_(&settings) {}
+  using SettingsReader::SettingsReader;
 
   ResolvedJob read(DescriptorCache& descriptors) && {
     read_descriptors(descriptors);
@@ -96,26 +97,9 @@ class JobReader {
   }
 
  private:
-  const Node* given(std::string_view key) {
-    const Node* value = settings_->find(key);
-    if (value == nullptr) resolved_.defaulted.emplace_back(key);
-    return value;
-  }
-
-  Node given_or(const std::string& key, const std::string& name) {
-    const Node* value = given(key);
-    return value != nullptr ? *value : Node::scalar(key, name, {});
-  }
-
   void read_descriptors(DescriptorCache& descriptors) {
     Job& job = resolved_.job;
-    const Node* model = settings_->find("model");
-    if (model == nullptr) {
-      throw InputError(settings_->where,
-                       "no model is given: set model (--model llama70b); 'plan list' names them");
-    }
-    job.model = descriptors.model(*model);
-    if (!job.model.caveat.empty()) resolved_.notes.push_back(job.model.caveat);
+    read_model(descriptors);
     if (const Node* layers = settings_->find("mtp_layers")) {
       job.model.mtp_layers = layers->as_int(0, kMaxMtpLayers);
       job.sets_mtp_layers = true;
@@ -239,9 +223,6 @@ class JobReader {
     if (const Node* value = given("forward_only")) job.forward_only = value->as_bool();
     if (const Node* value = given("memory_margin")) job.memory_margin = read_margin(*value, job.cluster.gpu);
   }
-
-  const Node* settings_;
-  ResolvedJob resolved_;
 };
 
 }  // namespace

@@ -70,8 +70,8 @@ class LogReader {
   // short.
   bool read(std::string_view line, bool is_whole) {
     ++number_;
-    if (!is_whole && !reports_.empty() && !trimmed(line).ends_with('|') && line.size() < last_report_size_)
-      return false;
+    const bool is_closed = trimmed(line).ends_with('|') || trimmed(line).ends_with(')');
+    if (!is_whole && !is_closed && !reports_.empty() && line.size() < last_report_size_) return false;
     if (line.find("--- arguments ---") != std::string_view::npos) {
       if (!reports_.empty() || log_.out_of_memory) start_attempt();
       return true;

@@ -137,6 +137,7 @@ void complete_from_tool(const ShellScript& script, const ShellCommand& launch,
   if (source.framework == Framework::kMegatron && tool && !tool->speaks_megatron() &&
       !Tool::is_run_by(launch.words))
     tool.reset();
+  source.tool_is_assumed = !tool && source.framework == Framework::kDeepSpeed;
   if (!tool && source.framework != Framework::kMegatron) tool = Tool::named("trainer");
   if (tool) settle_tool(*tool, script.documents, where, source);
 }

@@ -65,7 +65,7 @@ class LaunchReader {
     launch.refusal = reading_.refusal;
     launch.older_release = reading_.older_release;
     launch.compile_flag = reading_.compile_flag;
-    launch.tool = tool ? tool->text("title") : "";
+    launch.tool = tool && !source_.tool_is_assumed ? tool->text("title") : "";
     launch.is_wrapped = wrapped;
     launch.flags = spellings_of(arguments);
     if (!launch.refusal) launch.refusal = why_refused(job, launch.layout);

@@ -260,6 +260,21 @@ void complete_from_dump(const LaunchInput& input, LaunchSource& source) {
   source.arguments.fill_from(dump);
 }
 
+// No script starts with three lines of "key:".
+bool looks_like_yaml(std::string_view text) {
+  constexpr std::size_t kOpening = 65'536;
+  int keys = 0;
+  for (const std::string_view line : split(text.substr(0, kOpening), '\n')) {
+    const std::string_view rest = trimmed(line);
+    if (rest.empty() || rest.starts_with('#') || rest.starts_with("- ") || rest == "---") continue;
+    const std::size_t end = rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.");
+    if (end == std::string_view::npos || (rest.substr(end) != ":" && !rest.substr(end).starts_with(": ")))
+      return false;
+    if (++keys == 3) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 LaunchSource find_launch(const LaunchInput& input, const Allocation& told) {
@@ -273,7 +288,7 @@ LaunchSource find_launch(const LaunchInput& input, const Allocation& told) {
     if (source.framework == Framework::kMegatron) use_megatron_names(source.arguments);
     return source;
   }
-  if (input.path.ends_with(".py") && input.text.find("torchtitan") != std::string::npos) {
+  if (ending == ".py" && input.text.find("torchtitan") != std::string::npos) {
     source.framework = Framework::kTorchtitan;
     read_config_function(input.text, {input.path, 1}, source.arguments, source.remarks);
     return source;
@@ -283,14 +298,14 @@ LaunchSource find_launch(const LaunchInput& input, const Allocation& told) {
                      "is Python, which is read only as a torchtitan config; diagnose the script that "
                      "launches it, or give its settings to `plan estimate`");
   }
-  if (input.path.ends_with(".toml") || looks_like_toml(input.text)) {
+  if (ending == ".toml" || looks_like_toml(input.text)) {
     source = {Framework::kTorchtitan, read_toml(input.text, input.path)};
     use_torchtitan_names(source.arguments);
     return source;
   }
   source.arguments = read_megatron_dump(input.text, input.path);
   if (source.arguments.entries().empty()) {
-    source = find_in_script(input, told);
+    source = looks_like_yaml(input.text) ? read_config_file(input) : find_in_script(input, told);
   } else if (source.arguments.is_on("deepspeed")) {
     source.tool = Tool::named("megatron-deepspeed");
   }

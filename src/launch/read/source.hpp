@@ -21,6 +21,7 @@ struct LaunchSource {
   Variables environment;  // what the script sets, exported or not
   Remarks remarks;
   std::optional<Tool> tool;
+  bool tool_is_assumed = false;  // the Trainer's names are tried on any script that has no sign of a tool
 };
 
 // `told` is what the user's own flags say of the GPUs, which the script's arithmetic may need.

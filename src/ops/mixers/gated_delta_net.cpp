@@ -10,8 +10,9 @@ namespace {
 
 constexpr std::int64_t kDeltaChunk = 64;
 
-// From hardware/measurements/scans.csv.
-constexpr double kDeltaBackwardPasses = 2.7;
+// From hardware/measurements/scans.csv. A byte takes these kernels less time than it takes Mamba-2's.
+constexpr double kDeltaPace = 0.8;
+constexpr double kDeltaBackwardPasses = 2.3;
 constexpr int kDeltaKernels = 8;
 
 // One TP rank's share.
@@ -50,7 +51,7 @@ Scan delta_rule_scan(const BlockBuilder& block, const DeltaNet& net) {
   const Bytes triangles = block.tensor(1, net.heads * kDeltaChunk);
   const Bytes states = block.tensor(1, net.values() * net.key_dim) / kDeltaChunk;
   return {.recurrent = 2 * keys + 2 * values,
-          .chunked = 7 * keys + 6 * values + 6 * triangles + 2 * states,
+          .chunked = kDeltaPace * (7 * keys + 6 * values + 6 * triangles + 2 * states),
           .kept = 2 * keys + 2 * values + triangles,
           .scratch = 5 * keys + 4 * values + 2 * states,
           .backward_passes = kDeltaBackwardPasses,
