@@ -19,14 +19,14 @@ constexpr int kOwnNorms = 4;
 
 void add_router(BlockBuilder& block) {
   const Model& model = block.model;
-  Operation& router = block.linear({.name = "router",
-                                    .tokens = block.own_tokens,
-                                    .in = model.hidden,
-                                    .out = model.experts,
-                                    .bias = model.mlp_bias,
-                                    .matrix = false});
-  // It reads the norm's output unquantised.
-  if (is_quantised(block.job.precision)) router.kept.for_weight = block.hidden_states();
+  // The norm before it also keeps its output unquantised.
+  if (is_quantised(block.job.precision)) block.operations.back().kept.for_weight += block.hidden_states();
+  block.linear({.name = "router",
+                .tokens = block.own_tokens,
+                .in = model.hidden,
+                .out = model.experts,
+                .bias = model.mlp_bias,
+                .matrix = false});
   const Bytes scores(4 * block.own_tokens * model.experts);
   Operation& routing =
       block.add("routing", MemoryPass{2 * kRoutingKernels * scores, 2 * kRoutingKernels * scores,
