@@ -29,8 +29,9 @@ bool is_hot(Part part) { return part == Part::kGemm || part == Part::kAttention;
 // goes to cooler work, the higher the clock at which they run. This is what is left of their time.
 double after_boost(const Job& job, const HalfCost& first, const HalfCost& experts) {
   const Seconds hot = first.hot + experts.hot;
-  return hot > Seconds{} ? 1 - job.stack.runtime.idle_boost * (1 - hot / (first.computing + experts.computing))
-                         : 1;
+  return hot > Seconds{}
+             ? 1 - job.stack.runtime.idle_boost * (1 - hot / (first.computing + experts.computing))
+             : 1;
 }
 
 void add_sums(BlockCost& block, const BlockCost& more) {
@@ -78,7 +79,8 @@ PricedBlock::PricedBlock(const Job& job, const Layout& layout, const ops::BlockK
       layout_(layout),
       is_end_(kind.is_end()),
       described_(ops::training_operations(job, layout, kind)),
-      first_expert_(std::ranges::find_if(operations(), &ops::Operation::in_expert_block) - operations().begin()),
+      first_expert_(std::ranges::find_if(operations(), &ops::Operation::in_expert_block) -
+                    operations().begin()),
       prices_(operations().size()) {
   const Pricer pricer(job, layout);
   const auto [begin, end] = only ? range_of(*only) : std::pair(std::size_t{0}, prices_.size());
@@ -172,7 +174,8 @@ void PricedBlock::add_lifetimes(HalfCost& half, const ops::Operation& operation,
 }
 
 void PricedBlock::add_weights(BlockCost& block, const ops::Operation& operation) const {
-  if (operation.weights.count() > 0) operation.weights.add_to(operation.weights.tied ? block.tied : block.parameters);
+  if (operation.weights.count() > 0)
+    operation.weights.add_to(operation.weights.tied ? block.tied : block.parameters);
   const auto* matmul = std::get_if<ops::Matmul>(&operation.work);
   if (matmul == nullptr || matmul->gemm.batched || job_.forward_only || operation.weights.frozen) return;
 

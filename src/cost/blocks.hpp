@@ -26,8 +26,8 @@ struct BlockCost {
   Bytes workspace;                 // the most that it needs on top of `kept` while it runs
   Bytes kept_logits;               // the shares of `kept` and `workspace` that have the vocabulary's size
   Bytes workspace_logits;
-  Bytes cached_casts;  // of weights, held until the forward pass ends although the block is recomputed
-  Bytes placeholders;  // one tensor for each shape of weight, where gradients are added in place
+  Bytes cached_casts;         // of weights, held until the forward pass ends although the block is recomputed
+  Bytes placeholders;         // one tensor for each shape of weight, where gradients are added in place
   double viewed_weights = 0;  // of experts, whose grouped GEMMs keep a transposed view of them
 
   ops::Parameters parameters;
@@ -36,9 +36,9 @@ struct BlockCost {
   [[nodiscard]] Seconds time() const { return forward.total() + backward.total(); }
 };
 
-// A block is priced in two halves: up to its experts, and from them on. The first does not read how experts are
-// spread. The second reads how many tokens a rank has, but not how CP and the micro-batch make them up. So a
-// search shares each half among many layouts.
+// A block is priced in two halves: up to its experts, and from them on. The first does not read how experts
+// are spread. The second reads how many tokens a rank has, but not how CP and the micro-batch make them up.
+// So a search shares each half among many layouts.
 enum class Half : std::uint8_t { kFirst, kExperts };
 
 struct HalfCost {
@@ -63,7 +63,8 @@ class PricedBlock {
   };
 
   // The job and the layout must outlive it. With `only`, nothing may be asked about the other half.
-  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind, std::optional<Half> only = {});
+  PricedBlock(const Job& job, const Layout& layout, const ops::BlockKind& kind,
+              std::optional<Half> only = {});
 
   [[nodiscard]] const std::vector<ops::Operation>& operations() const { return described_.operations; }
   [[nodiscard]] std::vector<Price> prices() const;

@@ -142,7 +142,8 @@ LoadedBlocks with_overheads(const Job& job, const Layout& layout, const ops::Blo
   loaded.plain.reserve(row.size());
   loaded.recomputed.reserve(row.size());
   for (std::size_t kind = 0; kind < row.size(); ++kind) {
-    loaded.plain.push_back(known != nullptr ? known->plain[kind] : with_overheads(job, layout, row[kind], costs.plain[kind]));
+    loaded.plain.push_back(known != nullptr ? known->plain[kind]
+                                            : with_overheads(job, layout, row[kind], costs.plain[kind]));
     const bool alike = layout.recompute == Recompute::kNone || row[kind].is_end();
     loaded.recomputed.push_back(alike ? loaded.plain.back()
                                       : with_overheads(job, layout, row[kind], costs.recomputed[kind]));

@@ -80,7 +80,8 @@ StackRules sharded_rules(StackRules rules) { return rules_before(0, std::move(ru
 
 StackRules after_experts(StackRules rules) {
   const auto are_settled = [](const std::vector<Condition>& conditions) {
-    return std::ranges::all_of(conditions, [](const Condition& one) { return facts()[one.fact].settled_early; });
+    return std::ranges::all_of(conditions,
+                               [](const Condition& one) { return facts()[one.fact].settled_early; });
   };
   std::erase_if(rules.combinations, [&](const Combination& rule) {
     return rule.when == trait(Dispatcher::kDeepEp) && (rule.needs | rule.excludes | rule.ignores) == 0 &&

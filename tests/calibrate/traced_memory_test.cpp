@@ -1,5 +1,5 @@
-// Holds the memory model to the frameworks' own code. `./dev trace-memory` measures the table, and no constant is
-// fitted to it.
+// Holds the memory model to the frameworks' own code. `./dev trace-memory` measures the table, and no
+// constant is fitted to it.
 #include <doctest/doctest.h>
 
 #include <cmath>

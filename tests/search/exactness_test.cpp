@@ -36,15 +36,20 @@ TEST_CASE("pruning changes no plan") {
   SearchCounts all;
   int with_recompute = 0;
   int with_offload = 0;
-  for (int i = 0; i < jobs_to_try(60); ++i) {
+  for (int i = 0; i < jobs_to_try(100); ++i) {
     auto [job, options, description] = jobs.next();
     const std::string logged = description;
     INFO(logged);
+    options.pareto = i % 4 == 0;
     const SearchResult pruned = search(job, options);
     options.exhaustive = true;
     const SearchResult exhaustive = search(job, options);
 
     CHECK(layouts_of(pruned.plans) == layouts_of(exhaustive.plans));
+    // After an exhaustive pass, the later ones cannot go on from its frontier.
+    CHECK(layouts_of(pruned.pareto) == layouts_of(exhaustive.pareto));
+    if (pruned.recommended && exhaustive.recommended)
+      CHECK(pruned.recommended->estimate.layout == exhaustive.recommended->estimate.layout);
     const SearchCounts& counts = pruned.counts;
     CHECK(counts.candidates == exhaustive.counts.candidates);
     CHECK(counts.candidates == counts.invalid + counts.memory + counts.bound + counts.simulated);

@@ -122,8 +122,9 @@ struct Runtime {
   double band_assumed = 0;
 
   // More facts about the experts.
-  bool weighs_expert_outputs = false;   // and so keeps them, for the router's gradient
-  bool keeps_gathered_experts = false;  // under ZeRO 3, autograd's views of their weights outlive the forward pass
+  bool weighs_expert_outputs = false;  // and so keeps them, for the router's gradient
+  bool keeps_gathered_experts =
+      false;  // under ZeRO 3, autograd's views of their weights outlive the forward pass
 };
 
 // A fitted constant: its key in a stack's file, and the range in which it is physically plausible.

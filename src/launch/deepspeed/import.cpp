@@ -119,9 +119,10 @@ void note_far_from_default(Arguments& arguments, Reading& reading) {
   const bool splits_table = arguments.is_on("tensor_parallel.vocab_parallel_embedding");
   const bool splits_logits = arguments.is_on("tensor_parallel.vocab_parallel_lm_head");
   if (arguments.integer("tensor_parallel.autotp_size", 0) > 1 && !(splits_table && splits_logits)) {
-    reading.remarks.unmodelled.push_back(arguments.remark(
-        "tensor_parallel.autotp_size",
-        "needs vocab_parallel_embedding and vocab_parallel_lm_head to split the vocabulary, as is estimated"));
+    reading.remarks.unmodelled.push_back(
+        arguments.remark("tensor_parallel.autotp_size",
+                         "needs vocab_parallel_embedding and vocab_parallel_lm_head to split the vocabulary, "
+                         "as is estimated"));
   }
   if (!is_among(lower_case(arguments.text("optimizer.type", "adam")),
                 {"adam", "adamw", "fusedadam", "cpuadam"}))

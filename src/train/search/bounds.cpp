@@ -80,7 +80,8 @@ bool state_may_fit(const SpaceCache& cache, const Goal& goal, const std::vector<
   const Job& job = cache.space().job();
   const auto fits = [&](const Layout& layout) {
     const State state = cost::standing_state(job, layout, cache.parameters());
-    const Bytes on_gpus = state.weights + state.optimizer + (job.stack.runtime.casts_weights ? Bytes{} : state.gradients);
+    const Bytes on_gpus =
+        state.weights + state.optimizer + (job.stack.runtime.casts_weights ? Bytes{} : state.gradients);
     return on_gpus / job.gpus * kRoundingRoom <= goal.most_memory &&
            (layout.offload == Offload::kNone ||
             cost::on_one_host(job, state.host / job.gpus) * kRoundingRoom <= job.cluster.host_memory);
@@ -171,7 +172,8 @@ Bytes ShardingFloors::activations(const Holder& holder, Recompute kind, int laye
     }
     held += plain.kept[block] * all - under.freed[block] * recomputed;
   }
-  if (holder.last_block) held += (layers < holder.running_layers ? plain : under).workspace[*holder.last_block];
+  if (holder.last_block)
+    held += (layers < holder.running_layers ? plain : under).workspace[*holder.last_block];
   return held;
 }
 
@@ -207,7 +209,8 @@ Floor ShardingFloors::floor(const SplitCounts& split, Loads& loads, MemorySaving
       layers = *std::ranges::partition_point(std::views::iota(layers + 1, most + 1), overflows);
   }
   const TimeFloor& least = time_floor(saving);
-  const Seconds recomputing = total_of(split.layers.recomputed[layers], summary_->under[saving.recompute].added);
+  const Seconds recomputing =
+      total_of(split.layers.recomputed[layers], summary_->under[saving.recompute].added);
   Seconds slower_update;
   if (saving.offload == Offload::kOptimizer || saving.offload == Offload::kParameters) {
     for (const Load& load : loads)

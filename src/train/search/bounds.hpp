@@ -2,8 +2,8 @@
 // model that cannot be negative; none has a constant of its own. docs/search.md has the proofs.
 #pragma once
 
-#include <optional>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 

@@ -40,7 +40,7 @@ class Opener {
 
  private:
   void open_slice(const Branch& slice) {
-    if (!space_.may_be_valid(slice.layout))
+    if (!space_.first_valid_experts(slice.layout))
       return count(opened_.counts, Disposition::kInvalid, slice.candidates);
     if (!state_may_fit(cache_, goal_, admitted(slice.layout, space_.savings())))
       return count(opened_.counts, Disposition::kMemory, slice.candidates);
@@ -74,7 +74,8 @@ class Opener {
   void open_stages(const Branch& stages) {
     const BlockSummary& summary = stages.costs->summary();
     const std::vector<ScheduleCounts>& schedules = cache_.schedules(stages.layout, summary.weights);
-    const auto savings = std::make_shared<const std::vector<MemorySaving>>(admitted(stages.layout, space_.savings_of(stages.layout)));
+    const auto savings = std::make_shared<const std::vector<MemorySaving>>(
+        admitted(stages.layout, space_.savings_of(stages.layout)));
     if (savings->empty()) return count(opened_.counts, Disposition::kInvalid, stages.candidates);
     const auto alike = [](const Layout& l) {
       return std::tie(l.sharding, l.cuda_graphs, l.dp_overlap, l.offload_layers);
@@ -83,7 +84,8 @@ class Opener {
     const std::vector<Layout> nodes = space_.shardings_of(stages.layout);
     opened_.branches.reserve(nodes.size());
     for (const Layout& sharded : nodes | std::views::reverse) {
-      Branch next{stages.floor, Level::kHybrid, std::ssize(schedules), sharded, stages.costs, nullptr, savings};
+      Branch next{stages.floor, Level::kHybrid, std::ssize(schedules), sharded, stages.costs,
+                  nullptr,      savings};
       const auto whole = std::ranges::find_if(
           whole_groups, [&](const auto& known) { return alike(*known.first) == alike(sharded); });
       if (whole != whole_groups.end()) {
@@ -105,8 +107,8 @@ class Opener {
     }
     const BlockSummary& summary = branch.costs->summary();
     if (schedules == nullptr) schedules = &cache_.schedules(sharded, summary.weights);
-    const double floor =
-        ShardingFloors(cache_, goal_, sharded, summary).lowest(*schedules, *branch.savings, ranking_.cutoff(sharded));
+    const double floor = ShardingFloors(cache_, goal_, sharded, summary)
+                             .lowest(*schedules, *branch.savings, ranking_.cutoff(sharded));
     branch.floor = floor;
     branch.level = Level::kSharding;
     branch.most_memory = goal_.most_memory;
@@ -130,7 +132,8 @@ class Opener {
             ? branch.layout
             : space_.settled(branch.layout, space_.pipelinings_of(branch.layout), savings,
                              summary.waits_for_host);
-    if (!sharded || !goal_.admits(job_, *sharded)) return count(opened_.counts, Disposition::kInvalid, branch.candidates);
+    if (!sharded || !goal_.admits(job_, *sharded))
+      return count(opened_.counts, Disposition::kInvalid, branch.candidates);
 
     double cutoff = ranking_.cutoff(*sharded);
     OverheadCache loaded(job_, *branch.costs);
@@ -161,7 +164,8 @@ class Opener {
     }
   }
 
-  [[nodiscard]] std::vector<MemorySaving> admitted(const Layout& node, std::vector<MemorySaving> savings) const {
+  [[nodiscard]] std::vector<MemorySaving> admitted(const Layout& node,
+                                                   std::vector<MemorySaving> savings) const {
     std::erase_if(savings, [&](MemorySaving saving) { return !goal_.admits(job_, with(node, saving)); });
     return savings;
   }

@@ -12,8 +12,8 @@
 
 namespace meshplan {
 
-// Those of space.hpp. A hybrid sharding starts as kHybrid, with the floor of the whole group's, which holds less
-// state. A sharding node comes back as kOverheads, with a floor that cost more to find.
+// Those of space.hpp. A hybrid sharding starts as kHybrid, with the floor of the whole group's, which holds
+// less state. A sharding node comes back as kOverheads, with a floor that cost more to find.
 enum class Level : std::uint8_t { kSlice, kExperts, kStages, kHybrid, kSharding, kOverheads };
 
 struct Branch {
@@ -24,14 +24,15 @@ struct Branch {
   std::shared_ptr<BlockCostCache> costs;                                  // from kStages on
   std::shared_ptr<const std::vector<std::int64_t>> candidates_by_stages;  // up to kExperts
   std::shared_ptr<const std::vector<MemorySaving>> savings;  // after kStages: those that may be valid
-  Bytes most_memory;                                         // from kSharding on: the goal's, when it got its floor
+  Bytes most_memory;  // from kSharding on: the goal's, when it got its floor
 };
 
 struct Opened {
   SearchCounts counts;  // of the candidates that are now decided
   std::vector<Branch> branches;
   std::vector<Found> found;
-  std::optional<Branch> decided;  // the branch itself, if its candidates were tried and may meet a stricter goal
+  std::optional<Branch>
+      decided;  // the branch itself, if its candidates were tried and may meet a stricter goal
 };
 
 std::vector<Branch> root_branches(const Space& space);

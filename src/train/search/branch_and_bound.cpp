@@ -58,9 +58,8 @@ Outcome BranchAndBound::run(const Goal& goal, Workers& workers, const Progress& 
   while (frontier_.has_any_up_to(ranking.cutoff()) && (!goal.first_will_do || outcome.others.empty())) {
     std::vector<Branch> batch = take_batch(ranking, outcome.counts);
     std::vector<Opened> results(batch.size());
-    workers.for_each(batch.size(), [&](std::size_t i) {
-      results[i] = open_branch(*cache_, goal, ranking, batch[i]);
-    });
+    workers.for_each(batch.size(),
+                     [&](std::size_t i) { results[i] = open_branch(*cache_, goal, ranking, batch[i]); });
     for (Opened& opened : results) {
       add(outcome.counts, opened.counts);
       for (Branch& branch : opened.branches) frontier_.add(std::move(branch));

@@ -139,13 +139,23 @@ SpaceCache::SpaceCache(const Space& space) : space_(&space), row_(space.job().mo
   }
 }
 
-const EnumMap<Recompute, cost::HalfCost>& SpaceCache::half(const Layout& l, std::size_t kind, cost::Half which) {
+const EnumMap<Recompute, cost::HalfCost>& SpaceCache::half(const Layout& l, std::size_t kind,
+                                                           cost::Half which) {
   const Job& job = space_->job();
   const int common = std::gcd(l.cp, l.micro_batch);
   const auto key_with = [&](int cp, int micro_batch, auto choice, int ep, int etp) {
-    return std::array{static_cast<int>(kind), static_cast<int>(which), l.tp, l.sequence_parallel ? 1 : 0,
-                      l.tp_overlap ? 1 : 0, l.cuda_graphs ? 1 : 0, ops::autocasts(job, l) ? 1 : 0, cp, micro_batch,
-                      static_cast<int>(choice), ep, etp};
+    return std::array{static_cast<int>(kind),
+                      static_cast<int>(which),
+                      l.tp,
+                      l.sequence_parallel ? 1 : 0,
+                      l.tp_overlap ? 1 : 0,
+                      l.cuda_graphs ? 1 : 0,
+                      ops::autocasts(job, l) ? 1 : 0,
+                      cp,
+                      micro_batch,
+                      static_cast<int>(choice),
+                      ep,
+                      etp};
   };
   const auto key = which == cost::Half::kFirst
                        ? key_with(l.cp, l.micro_batch, l.cp_comm, 1, 1)
@@ -171,7 +181,8 @@ const SpaceCache::StateRates& SpaceCache::state_rates(const Layout& sharded) {
     return state.weights + state.optimizer + (grow ? Bytes{} : state.gradients);
   };
   const std::array key{static_cast<int>(sharded.sharding), dense_shards(sharded),
-                       parameters_.expert() > 0 ? expert_shards(sharded) : 1, std::min(sharded.pp, 2), grow ? 1 : 0};
+                       parameters_.expert() > 0 ? expert_shards(sharded) : 1, std::min(sharded.pp, 2),
+                       grow ? 1 : 0};
   return remembered(state_rates_, key, [&] {
     const Layout offloading = with(sharded, MemorySaving{Offload::kOptimizer});
     StateRates rates;
@@ -216,7 +227,8 @@ const Splits& SpaceCache::splits(const PipelineShape& shape, const BlockWeights&
 }
 
 const WarmUp& SpaceCache::warm_up(const PipelineShape& shape, int rank) {
-  return remembered(warm_ups_, {static_cast<int>(shape.schedule), shape.pp, shape.vpp, shape.micro_batches, rank},
+  return remembered(warm_ups_,
+                    {static_cast<int>(shape.schedule), shape.pp, shape.vpp, shape.micro_batches, rank},
                     [&] { return warm_up_of(shape, rank); });
 }
 

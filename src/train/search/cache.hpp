@@ -92,7 +92,8 @@ class SpaceCache {
   [[nodiscard]] bool has_experts(std::size_t kind) const { return has_experts_[kind]; }
 
   // Both halves of one kind of block, under each kind of recompute.
-  using Halves = std::pair<const EnumMap<Recompute, cost::HalfCost>&, const EnumMap<Recompute, cost::HalfCost>&>;
+  using Halves =
+      std::pair<const EnumMap<Recompute, cost::HalfCost>&, const EnumMap<Recompute, cost::HalfCost>&>;
   Halves halves(const Layout& layout, std::size_t kind);
 
   // For each of the slice's experts nodes, the time of all blocks but multi-token prediction; kNever if

@@ -65,7 +65,8 @@ class CandidateTrial {
       bool decides = false;
       if (savings[i].recompute == Recompute::kNone && goal_.objective == Objective::kTime) {
         for (std::size_t later = i + 1; later < savings.size(); ++later) {
-          const bool would_skip = savings[i].offload == Offload::kNone || savings[i].offload == savings[later].offload;
+          const bool would_skip =
+              savings[i].offload == Offload::kNone || savings[i].offload == savings[later].offload;
           decides = decides || (would_skip && may_win(floors[later]));
         }
       }

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <ranges>
 
-#include "cache.hpp"
 #include <utility>
+#include "cache.hpp"
 
 namespace meshplan {
 namespace {
@@ -82,7 +82,8 @@ class SplitCounter {
       for (int layer = 0; layer < split_.stage_layers[chunk]; ++layer)
         blocks.recomputed[layer + 1][row_.kind_of_layer(starts_[chunk] + layer)] += times(chunk);
     }
-    for (int n = 1; n <= split_.largest_chunk; ++n) add_counts(blocks.recomputed[n], blocks.recomputed[n - 1], 1);
+    for (int n = 1; n <= split_.largest_chunk; ++n)
+      add_counts(blocks.recomputed[n], blocks.recomputed[n - 1], 1);
     blocks.all = blocks.recomputed.back();
     return blocks;
   }
@@ -91,8 +92,9 @@ class SplitCounter {
     const WarmUp& warm_up = cache_.warm_up(shape_, rank);
     const auto chunks = chunks_of_rank(shape_, rank);
     const int last = warm_up.last_chunk;
-    Holder holder{.keeps = held(chunks, [&](int chunk) { return warm_up.passes[chunk]; }),
-                  .running = held(std::array{std::max(0, last)}, [&](int chunk) { return chunk == last ? 1 : 0; })};
+    Holder holder{
+        .keeps = held(chunks, [&](int chunk) { return warm_up.passes[chunk]; }),
+        .running = held(std::array{std::max(0, last)}, [&](int chunk) { return chunk == last ? 1 : 0; })};
     holder.keeps.all = {};
     for (const int chunk : chunks) {
       add_counts(holder.owns, counts_[chunk], 1);
@@ -100,7 +102,8 @@ class SplitCounter {
     }
     if (last < 0) return holder;
     holder.running_layers = split_.stage_layers[last];
-    if (holder.running_layers > 0) holder.last_block = row_.kind_of_layer(starts_[last] + holder.running_layers - 1);
+    if (holder.running_layers > 0)
+      holder.last_block = row_.kind_of_layer(starts_[last] + holder.running_layers - 1);
     if (last + 1 == shape_.chunks()) holder.last_block = row_.head();
     return holder;
   }
@@ -134,7 +137,8 @@ PipelineShape shape_of(const Job& job, const Layout& layout) {
   return {layout.schedule, layout.pp, layout.vpp, micro_batches(job, layout), job.forward_only};
 }
 
-std::vector<ScheduleCounts> count_schedules(SpaceCache& cache, const Layout& stages, const BlockWeights& weights) {
+std::vector<ScheduleCounts> count_schedules(SpaceCache& cache, const Layout& stages,
+                                            const BlockWeights& weights) {
   std::vector<ScheduleCounts> schedules;
   for (const Pipelining pipelining : cache.space().pipelinings_of(stages)) {
     const PipelineShape shape = shape_of(cache.space().job(), with(stages, pipelining));

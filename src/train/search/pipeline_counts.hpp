@@ -53,7 +53,8 @@ struct SplitCounts {
   Path longest_path;
   Path mean_ways;
 
-  // The ranks most likely to be the fullest: the first, the first of those with the most layers, and the last.
+  // The ranks most likely to be the fullest: the first, the first of those with the most layers, and the
+  // last.
   std::vector<Holder> holders;
 };
 
@@ -74,6 +75,7 @@ PipelineShape shape_of(const Job& job, const Layout& layout);
 
 // One for each of the node's pipelinings.
 class SpaceCache;
-std::vector<ScheduleCounts> count_schedules(SpaceCache& cache, const Layout& stages, const BlockWeights& weights);
+std::vector<ScheduleCounts> count_schedules(SpaceCache& cache, const Layout& stages,
+                                            const BlockWeights& weights);
 
 }  // namespace meshplan

@@ -54,7 +54,8 @@ std::vector<Layout> Space::slices() const {
 
 // Where they are not pinned, the switches are those that `plan estimate` would give this slice.
 void Space::add_tensor_switches(std::vector<Layout>& slices, const Layout& slice) const {
-  if (slice.tp == 1 || !may_be_valid(slice)) {
+  const std::optional<Layout> valid = slice.tp > 1 ? first_valid_experts(slice) : std::nullopt;
+  if (!valid) {
     slices.push_back(slice);
     return;
   }
@@ -64,7 +65,7 @@ void Space::add_tensor_switches(std::vector<Layout>& slices, const Layout& slice
     for (const std::vector<bool>& tp_overlap : each_pin(pins_.tp_overlap)) {
       pins.sequence_parallel = sequence_parallel;
       pins.tp_overlap = tp_overlap;
-      const Layout usual = with_stack_defaults(*job_, slice, pins, any_stack_);
+      const Layout usual = with_stack_defaults(*job_, *valid, pins, any_stack_);
       Layout& added = slices.emplace_back(slice);
       added.sequence_parallel = usual.sequence_parallel;
       added.tp_overlap = usual.tp_overlap;
@@ -163,6 +164,17 @@ bool Space::may_be_valid(const Layout& node) const {
   const std::vector<Layout> stages = stages_of(node);
   const auto roomy = std::ranges::find_if(stages, holds_experts);
   return roomy != stages.end() && meshplan::is_valid(lenient_, *roomy, any_stack_);
+}
+
+// A stack may refuse TP without as much EP, so the slice's own ep of 1 says nothing.
+std::optional<Layout> Space::first_valid_experts(const Layout& slice) const {
+  if (may_be_valid(slice)) return slice;
+  for (const int ep : expert_degrees_) {
+    Layout node = slice;
+    node.ep = ep;
+    if (ep > 1 && may_be_valid(node)) return node;
+  }
+  return std::nullopt;
 }
 
 bool Space::may_be_valid_sharding(const Layout& sharded) const {

@@ -64,8 +64,9 @@ class Space {
 
   [[nodiscard]] std::int64_t candidates_of_stages(const Layout& stages) const;
 
-  // False only if no candidate under this node of the first three levels is valid.
-  [[nodiscard]] bool may_be_valid(const Layout& node) const;
+  // False only if no candidate under this node is valid.
+  [[nodiscard]] bool may_be_valid(const Layout& node) const;  // of the experts or the stages level
+  [[nodiscard]] std::optional<Layout> first_valid_experts(const Layout& slice) const;
   [[nodiscard]] bool may_be_valid_sharding(const Layout& sharded) const;
   [[nodiscard]] bool is_valid(const Layout& layout) const;  // under a node of experts that may be valid
 

@@ -103,8 +103,8 @@ std::vector<int> balanced_split(const ops::BlockRow& row, const BlockWeights& we
   return busiest_rank(chunk_weights(row, weights, second), pp) < busiest_rank(dealt, pp) ? second : first;
 }
 
-Splits splits_to_try(const Space& space, const ops::BlockRow& row,
-                                            const BlockWeights& weights, int pp, int vpp) {
+Splits splits_to_try(const Space& space, const ops::BlockRow& row, const BlockWeights& weights, int pp,
+                     int vpp) {
   if (const std::vector<int>& pinned = space.pins().stage_layers; !pinned.empty()) {
     return {layers_per_chunk(pinned, pp, vpp)};
   }

@@ -31,7 +31,7 @@ using Splits = std::vector<std::vector<int>>;
 
 // The pinned split; or else the conventional one and, if it differs, the balanced one within what the stack
 // can express. The search keeps the better of the two, since balancing time can overload a rank's memory.
-Splits splits_to_try(const Space& space, const ops::BlockRow& row,
-                                            const BlockWeights& weights, int pp, int vpp);
+Splits splits_to_try(const Space& space, const ops::BlockRow& row, const BlockWeights& weights, int pp,
+                     int vpp);
 
 }  // namespace meshplan
