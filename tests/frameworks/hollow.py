@@ -28,7 +28,9 @@ RESHAPING = (aten._unsafe_view, aten.set_)
 
 
 def is_large(value: Any) -> bool:
-    return isinstance(value, torch.Tensor) and value.is_cpu and value.numel() > LARGE and (value.is_floating_point() or value.is_complex())
+    if not isinstance(value, torch.Tensor) or not value.is_cpu:
+        return False
+    return value.numel() > LARGE and (value.is_floating_point() or value.is_complex())
 
 
 def on_meta(value: Any) -> Any:
@@ -48,7 +50,9 @@ def hollow_like(meta: torch.Tensor) -> torch.Tensor:
 
 def makes_large(func: Any, args: Any, kwargs: dict[str, Any]) -> bool:
     """Whether it is a factory, such as zeros, that is asked for a large tensor."""
-    sizes = [arg for arg, formal in zip(args, func._schema.arguments) if formal.name == "size"]
+    sizes = [arg for arg, formal in zip(args, func._schema.arguments, strict=False) if formal.name == "size"]
+    if func is aten.empty_like.default and args[0].is_meta:
+        sizes = [args[0].shape]
     floating = (kwargs.get("dtype") or torch.float).is_floating_point
     on_cpu = str(kwargs.get("device")) == "cpu"
     return on_cpu and floating and bool(sizes) and torch.Size(sizes[0]).numel() > LARGE
@@ -84,8 +88,9 @@ class Hollow(TorchDispatchMode):
             return func(*args, **kwargs)
         self.began_backward |= torch._C._current_graph_task_id() >= 0
         leaves, tree = pytree.tree_flatten((args, kwargs))
-        touches = not func.is_view and torch.Tag.inplace_view not in func.tags and func.overloadpacket not in RESHAPING
-        if touches and str(kwargs.get("device")) != "meta" and (any(map(is_large, leaves)) or makes_large(func, args, kwargs)):
+        reshapes = func.is_view or torch.Tag.inplace_view in func.tags or func.overloadpacket in RESHAPING
+        large = any(map(is_large, leaves)) or makes_large(func, args, kwargs)
+        if large and not reshapes and str(kwargs.get("device")) != "meta":
             result = self.skip(func, leaves, tree)
         else:
             result = func(*args, **kwargs)
@@ -106,7 +111,9 @@ class Hollow(TorchDispatchMode):
             args, kwargs = pytree.tree_unflatten(metas, tree)
             self.shapes[key] = func(*args, **kwargs), {id(meta): i for i, meta in enumerate(metas)}, metas
         shapes, given, _ = self.shapes[key]
-        result = pytree.tree_map_only(torch.Tensor, lambda x: leaves[given[id(x)]] if id(x) in given else hollow_like(x), shapes)
+        result = pytree.tree_map_only(
+            torch.Tensor, lambda meta: leaves[given[id(meta)]] if id(meta) in given else hollow_like(meta), shapes
+        )
         if func is aten.topk.default:  # routing is balanced
             result[1].copy_(torch.arange(result[1].numel()).view_as(result[1]) % leaves[0].shape[-1])
         return result
@@ -167,7 +174,8 @@ def one_kernel(region: torch.fx.GraphModule, _: Any) -> Any:
     results = [node and node.meta["val"] for node in region.graph.output_node().args[0]]
 
     def run(*given: Any) -> list[Any]:
-        bases = {id(traced.untyped_storage()): real for traced, real in zip(inputs, given) if torch.is_tensor(real)}
+        pairs = zip(inputs, given, strict=True)
+        bases = {id(traced.untyped_storage()): real for traced, real in pairs if torch.is_tensor(real)}
 
         def make(result: torch.Tensor) -> torch.Tensor:
             key = id(result.untyped_storage())

@@ -6,7 +6,6 @@ import runpy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import deepspeed
 from deepspeed.accelerator import get_accelerator
@@ -23,7 +22,8 @@ def start(launch: Launch) -> tuple[dict[str, Any], Any, Callable[[], Any]]:
     script = runpy.run_path(launch.entry)
     join_fake_world(launch)
     backend.build_shm_op = lambda: None  # collectives through the host's memory would wait for the other ranks
-    vars(get_accelerator()).update(is_fp16_supported=lambda: True, total_memory=lambda: 2**60, pin_memory=mock.Mock(side_effect=lambda x, **_: x))
+    as_a_gpu = {"is_fp16_supported": lambda: True, "total_memory": lambda: 2**60, "pin_memory": lambda x, **_: x}
+    vars(get_accelerator()).update(as_a_gpu)
     deepspeed.init_distributed("fake", dist_init_required=False)
     tp = settings.get("tensor_parallel", {}).get("autotp_size", 1)
     cp = settings.get("sequence_parallel_size", 1)

@@ -1,5 +1,5 @@
 """torchtitan's start-up: its config loader and checks, the mesh, and the model on the meta device, split into this
-rank's pipeline stages and wrapped in FSDP. It stops where the weights would get memory.
+rank's pipeline stages and wrapped in FSDP. `facts` stops where the weights would get memory, and `trainer` goes on.
 """
 
 import contextlib

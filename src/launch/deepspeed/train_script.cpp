@@ -28,6 +28,7 @@ from deepspeed.sequence.cross_entropy import vocab_parallel_cross_entropy
 from torch import distributed, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoConfig, AutoModelForCausalLM
+from transformers.models.gemma3.modeling_gemma3 import Gemma3TextScaledWordEmbedding
 
 )py";
 
@@ -81,6 +82,8 @@ def build_model(dtype):
     built = sum(getattr(p, "ds_numel", p.numel()) for p in model.parameters())
     if built != PARAMETERS:
         raise SystemExit(f"transformers built {built:,} parameters, not the {PARAMETERS:,} that were planned")
+    if MODEL["model_type"] == "gemma2":  # AutoTP knows this embedding only by Gemma 3's name for it
+        model.get_input_embeddings().__class__ = Gemma3TextScaledWordEmbedding
     if RECOMPUTE:
         model.gradient_checkpointing_enable()
     return model.train()
