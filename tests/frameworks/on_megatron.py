@@ -15,7 +15,7 @@ import torch
 from hollow import FlashAttention, hollow
 from megatron.core import parallel_state
 from megatron.core.distributed.fsdp.mcore_adapter_v1 import FullyShardedDataParallelV1
-from megatron.core.distributed.fsdp.src.megatron_fsdp import param_and_grad_buffer
+from megatron.core.distributed.fsdp.src.megatron_fsdp import megatron_fsdp, param_and_grad_buffer
 from megatron.core.enums import ModelType
 from megatron.core.models.common.embeddings import RotaryEmbedding
 from megatron.core.ops.norm.torch_norm import WrappedTorchNorm
@@ -126,9 +126,13 @@ def attend(_: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, 
 
 
 @functools.cache
-def inside(parent: torch.nn.Module) -> set[torch.nn.Module]:
+def modules_of(parent: torch.nn.Module) -> set[torch.nn.Module]:
+    return set(parent.modules())
+
+
+def is_submodule(module: torch.nn.Module, parent: torch.nn.Module, strict: bool = True) -> bool:
     """Megatron's own search is too slow where every expert is a module."""
-    return set(parent.modules()) - {parent}
+    return module in modules_of(parent) and not (strict and module is parent)
 
 
 def on_host(counts: Any, as_numpy: bool = False, **_: Any) -> Any:
@@ -145,7 +149,8 @@ def stand_ins(launch: Launch) -> list[Any]:
         mock.patch.object(RotaryEmbedding, "_get_cached_emb", lambda self, *asked: self._get_emb_and_scale(*asked[:2])),
         mock.patch.object(token_dispatcher, "maybe_move_tensor_to_cpu", on_host),
         mock.patch.object(multi_latent_attention, "QuantizedTensor", mock.Mock),
-        mock.patch.object(param_and_grad_buffer, "is_submodule", lambda module, parent: module in inside(parent)),
+        mock.patch.object(param_and_grad_buffer, "is_submodule", is_submodule),
+        mock.patch.object(megatron_fsdp, "is_submodule", is_submodule),
         mock.patch.object(initialize, "_set_random_seed"),
         everywhere("get_cuda_rng_tracker", mock.MagicMock()),
         everywhere("_get_all_rng_states", ()),

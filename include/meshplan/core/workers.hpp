@@ -18,7 +18,8 @@ class Workers {
   // The calling thread is one of them. 0 asks for one for each core.
   explicit Workers(int threads);
 
-  // Calls `item` with 0 .. count - 1, and returns when all are done. Throws what any of them threw.
+  // Calls `item` with 0 .. count - 1, and returns when all are done. If one throws, those not yet begun are
+  // skipped, and this throws the same.
   void for_each(std::size_t count, const std::function<void(std::size_t)>& item);
 
  private:

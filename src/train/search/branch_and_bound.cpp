@@ -1,5 +1,6 @@
-// Nodes are opened in batches of a fixed size, against the ranking as it stood before the batch, and their
+// Nodes are opened in batches, against the ranking as it stood before the batch, and their
 // results are merged in order. So the counts, like the plans, are the same for any number of threads.
+#include <algorithm>
 #include <utility>
 
 #include "candidate.hpp"
@@ -39,14 +40,16 @@ void BranchAndBound::start(const Goal& goal) {
 
 // Those that a better plan with the same degrees has cut off since they were added are counted, not taken.
 std::vector<Branch> BranchAndBound::take_batch(const Ranking& ranking, SearchCounts& counts) {
-  constexpr std::size_t kBatch = 32;
+  // In a long search, larger batches waste little and keep the threads busier.
+  const std::size_t size = std::clamp<std::size_t>(taken_ / 256, 32, 512);
   std::vector<Branch> batch;
-  while (frontier_.has_any_up_to(ranking.cutoff()) && batch.size() < kBatch) {
+  while (frontier_.has_any_up_to(ranking.cutoff()) && batch.size() < size) {
     Branch next = frontier_.take();
     const bool cut_off = next.level > Level::kStages && next.floor > ranking.cutoff(next.layout);
     if (cut_off) count(counts, Disposition::kBound, next.candidates);
     (cut_off ? decided_ : batch).push_back(std::move(next));
   }
+  taken_ += batch.size();
   return batch;
 }
 

@@ -120,11 +120,12 @@ const cost::LoadedBlocks& OverheadCache::of(const Layout& layout) {
 // The lock is not held while a value is made; if two threads make the same one, the first to finish is kept.
 template <class Map, class Make>
 const Map::mapped_type& SpaceCache::remembered(Map& known, const Map::key_type& key, const Make& make) {
-  std::unique_lock lock(mutex_);
-  if (const auto found = known.find(key); found != known.end()) return found->second;
-  lock.unlock();
+  {
+    const std::shared_lock reading(mutex_);
+    if (const auto found = known.find(key); found != known.end()) return found->second;
+  }
   auto made = make();
-  lock.lock();
+  const std::scoped_lock writing(mutex_);
   return known.try_emplace(key, std::move(made)).first->second;
 }
 

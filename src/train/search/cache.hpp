@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -136,7 +137,7 @@ class SpaceCache {
   ops::BlockRow row_;
   ops::PerBlock<bool> has_experts_{};
   ops::Parameters parameters_;
-  std::mutex mutex_;
+  std::shared_mutex mutex_;
   std::map<Layout, std::vector<Seconds>> block_times_;
   Table<int, 12, EnumMap<Recompute, cost::HalfCost>> halves_;
   std::map<Layout, BlockSummary> summary_;

@@ -49,6 +49,7 @@ class BranchAndBound {
   SpaceCache* cache_;
   std::optional<Goal> last_goal_;
   Frontier frontier_;
+  std::size_t taken_ = 0;
   std::vector<Branch> decided_;  // for the last goal only
 };
 
