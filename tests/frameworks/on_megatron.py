@@ -156,7 +156,8 @@ def stand_ins(launch: Launch) -> list[Any]:
         everywhere("_get_all_rng_states", ()),
         everywhere("_set_all_rng_states", None),
         everywhere("is_inference_column_parallel_linear", False),
-        everywhere("validate_uneven_dtensor", None),  # it compares shards with the other ranks
+        everywhere("validate_uneven_dtensor", None),  # these two compare shards with the other ranks
+        everywhere("update_uneven_dtensor_chunk_metadata", None),
         everywhere("report_memory", None),
         everywhere("get_nccl_options", None),  # the fake backend refuses them
         mock.patch.object(WrappedTorchNorm, "__new__", plain_norm),  # these two refuse SP and CP
@@ -219,6 +220,9 @@ def trainer(launch: Launch) -> Callable[[], Any]:
 
 def facts(launch: Launch) -> dict[str, Any]:
     args, found = parse(launch)
+    experts = (args.num_experts or 0) // args.expert_model_parallel_size * args.num_layers
+    if args.use_megatron_fsdp and experts > 2048:
+        raise ImportError(f"without Transformer Engine, FSDP takes too long to wrap {experts} experts")
     FOR_GOOD.enter_context(hollow())
     chunks, _ = wrapped_model(args, launch)
     pp, stage = args.pipeline_model_parallel_size, parallel_state.get_pipeline_model_parallel_rank()
