@@ -151,7 +151,6 @@ def build_pipeline(settings, dtype, device, tp):
     pipeline = PipelineModule(specs, topology=grid, partition_method="uniform")
     stage = next(module for module in pipeline.modules() if isinstance(module, Stage))
     pipeline.loss_fn = lambda hidden, labels: mean_loss(stage.model, hidden, labels)
-    pipeline.config = stage.model.config  # by which AutoEP knows the model
     if tp > 1:
         split_stage(stage, tp, pipeline.mpu().get_slice_parallel_group())
         del settings["tensor_parallel"]

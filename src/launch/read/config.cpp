@@ -9,8 +9,6 @@
 namespace meshplan {
 namespace {
 
-bool is_yaml_name(std::string_view word) { return word.ends_with(".yaml") || word.ends_with(".yml"); }
-
 // A here-document keeps the script's line numbers.
 std::string on_its_lines(const ShellCommand& document) {
   return std::string(static_cast<std::size_t>(document.line - 1), '\n') + spelled_out(document.words.front());

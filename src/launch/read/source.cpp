@@ -46,12 +46,10 @@ Candidate as_candidate(const ShellCommand& command) {
   // Megatron has none of the Trainer's flags, but scripts on the Trainer use some of Megatron's names.
   if (std::ranges::count(command.words, "per_device_train_batch_size", argument_name) > 0)
     signs[Framework::kTrl] += signs[Framework::kMegatron];
-  const bool launches_config =
-      std::ranges::any_of(
-          command.words,
-          [](const std::string& word) { return word.ends_with(".yaml") || word.ends_with(".yml"); }) &&
-      std::ranges::any_of(command.words,
-                          [](const std::string& word) { return word.ends_with(".py") || word == "launch"; });
+  const bool launches_config = std::ranges::any_of(command.words, is_yaml_name) &&
+                               std::ranges::any_of(command.words, [](const std::string& word) {
+                                 return word.ends_with(".py") || word == "launch";
+                               });
   if (Tool::is_run_by(command.words)) signs[Framework::kTrl] += 2;
   if (launches_config && std::ranges::max(signs.values) == 0) signs[Framework::kTrl] = 1;
   const auto most = std::ranges::max_element(signs.values);

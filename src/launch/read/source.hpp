@@ -24,6 +24,8 @@ struct LaunchSource {
   bool tool_is_assumed = false;  // the Trainer's names are tried on any script that has no sign of a tool
 };
 
+inline bool is_yaml_name(std::string_view word) { return word.ends_with(".yaml") || word.ends_with(".yml"); }
+
 // `told` is what the user's own flags say of the GPUs, which the script's arithmetic may need.
 LaunchSource find_launch(const LaunchInput& input, const Allocation& told);
 

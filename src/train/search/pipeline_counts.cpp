@@ -11,8 +11,8 @@
 namespace meshplan {
 namespace {
 
-template <class Count>
-void add_runs(BlockRuns& runs, const ops::PerBlock<Count>& counts, double times) {
+template <class Sum, class Count, class Times>
+void add_runs(ops::PerBlock<Sum>& runs, const ops::PerBlock<Count>& counts, Times times) {
   for (std::size_t block = 0; block < runs.size(); ++block) runs[block] += counts[block] * times;
 }
 
@@ -31,17 +31,13 @@ void add_paths(SplitCounts& split, const PipelineShape& shape, const std::vector
   for (int rank = 0; rank < ranks; ++rank) {
     Path path = ways;
     for (const int chunk : chunks_of_rank(shape, rank))
-      add_runs(path.whole, counts[chunk], micro_batches_per_chunk(shape));
+      add_runs(path.whole, counts[chunk], static_cast<double>(micro_batches_per_chunk(shape)));
     const double length = weigh(path.whole) + weigh(path.forward) * kUsualForwardShare;
     if (length > longest) split.longest_path = path;
     longest = std::max(longest, length);
     add_runs(split.mean_ways.*way, ways.*way, 1.0 / ranks);
     if (!is_staggered(shape)) add_runs(ways.*way, counts[rank], 1);
   }
-}
-
-void add_counts(ops::BlockCounts& counts, const ops::BlockCounts& more, int times) {
-  for (std::size_t block = 0; block < counts.size(); ++block) counts[block] += more[block] * times;
 }
 
 class SplitCounter {
@@ -83,7 +79,7 @@ class SplitCounter {
         blocks.recomputed[layer + 1][row_.kind_of_layer(starts_[chunk] + layer)] += times(chunk);
     }
     for (int n = 1; n <= split_.largest_chunk; ++n)
-      add_counts(blocks.recomputed[n], blocks.recomputed[n - 1], 1);
+      add_runs(blocks.recomputed[n], blocks.recomputed[n - 1], 1);
     blocks.all = blocks.recomputed.back();
     return blocks;
   }
@@ -97,8 +93,8 @@ class SplitCounter {
         .running = held(std::array{std::max(0, last)}, [&](int chunk) { return chunk == last ? 1 : 0; })};
     holder.keeps.all = {};
     for (const int chunk : chunks) {
-      add_counts(holder.owns, counts_[chunk], 1);
-      add_counts(holder.keeps.all, counts_[chunk], warm_up.passes[chunk]);
+      add_runs(holder.owns, counts_[chunk], 1);
+      add_runs(holder.keeps.all, counts_[chunk], warm_up.passes[chunk]);
     }
     if (last < 0) return holder;
     holder.running_layers = split_.stage_layers[last];
