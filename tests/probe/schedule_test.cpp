@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -28,7 +29,7 @@ Coverage coverage_of(const GemmShape& shape, const Tiling& tiling, const TileSeq
     std::int64_t row = tile.row;
     std::int64_t column = tile.column;
     int height = sequence.rows * tiling.cluster_blocks() / across;
-    int width = tiling.tokens > 0 ? tiling.tokens : tile.strips * kStrip * across;
+    int width = tiling.tokens > 0 ? tiling.tokens : tile.strips * tiling.strip_columns * across;
     if (tiling.tokens > 0) {
       std::swap(row, column);
       std::swap(height, width);
@@ -64,6 +65,9 @@ bool sums_each_product_once(const GemmShape& shape, const Tiling& tiling, int cl
 
 std::vector<Tiling> tilings_for(Form form) {
   std::vector<Tiling> tilings = tilings_within({.rows = 128, .strips = 4, .parts = 16});
+  for (const Tiling& small :
+       {Tiling{.strips = 2, .parts = 16}, {.strips = 1, .parts = 16, .strip_columns = 112}})
+    std::ranges::copy(tilings_within(small), std::back_inserter(tilings));
   if (form == Form::kTn) return tilings;
   for (const Tiling& tiling : tilings_within({.strips = 1, .tokens = 32})) tilings.push_back(tiling);
   return tilings;
@@ -144,6 +148,21 @@ TEST_CASE("small tiles are tried only on products of one wave") {
   CHECK_FALSE(tried({.rows = 128, .strips = 2}, 8192, 512));
   CHECK(tried({.rows = 256, .strips = 2}, 8192, 8192));
   CHECK(tried({.rows = 128, .strips = 4}, 8192, 8192));
+}
+
+TEST_CASE("a fitted tile gives work to SMs that whole strips would leave idle") {
+  const GemmShape shape{Dtype::kBf16, Form::kNt, 256, 6144, 4096};
+  const Tiling fitted{.strips = 1, .narrow = false, .strip_columns = 96};
+  CHECK(schedule(shape, {.strips = 2, .narrow = false}, kSms / 2).clusters == 6144 / 128);
+  CHECK(schedule(shape, fitted, kSms / 2).clusters == 6144 / 96);
+  CHECK(worth_trying(fitted, shape, kSms));
+  CHECK_FALSE(worth_trying(fitted, {Dtype::kBf16, Form::kNt, 512, 6144, 4096}, kSms));
+}
+
+TEST_CASE("a product that heats the card is tried only with multicast") {
+  const Tiling alone{.strips = 2, .cluster_rows = 1};
+  CHECK(worth_trying(alone, {Dtype::kBf16, Form::kNt, 1024, 1024, 1024}, kSms));
+  CHECK_FALSE(worth_trying(alone, {Dtype::kBf16, Form::kNt, 1024, 1024, 8192}, kSms));
 }
 
 }  // namespace

@@ -17,7 +17,8 @@ namespace {
 constexpr Race kBurst{.turn = {0, 4e-3}, .rounds = 6, .rest = 0.25};
 constexpr Race kLongSustained{.turn = {0.2, 0.4}, .rounds = 8};
 constexpr Race kSustained{.turn = {0.05, 0.1}, .rounds = 2};
-constexpr Race kBrief{.turn = {0.015, 0.025}, .rounds = 2};  // For products of some microseconds.
+// For products of some microseconds. They have so many variants that the card cools while those are set up.
+constexpr Race kBrief{.turn = {0.015, 0.025}, .rounds = 4, .heat = 0.1};
 constexpr double kWarmUpSeconds = 2;
 constexpr double kTuningSeconds = 0.12;
 
@@ -33,7 +34,7 @@ std::vector<BenchSet> sets_named(const std::string& name) {
              {{Dtype::kBf16, Form::kNt, 4096, 4096, 4096}, {Dtype::kBf16, Form::kNt, 8192, 8192, 8192}},
              {kBurst, kLongSustained}}};
   }
-  if (name == "deep") return {{"bf16 few tiles, long k", deep_shapes(), {kSustained}}};
+  if (name == "deep") return {{"bf16 few tiles, long k", deep_shapes(), {kBrief}}};
   if (name == "grouped") {
     return {{"bf16 equal groups", expert_shapes(false), {kSustained}},
             {"bf16 uneven groups", expert_shapes(true), {kSustained}}};

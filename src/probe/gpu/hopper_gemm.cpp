@@ -56,15 +56,15 @@ GemmShape accepted(const GemmShape& shape) {
   return shape;
 }
 
-int columns_of(const Tiling& tiling) { return tiling.tokens > 0 ? tiling.tokens : tiling.strips * kStrip; }
-
 // As many stages as fit or are wanted, for a tile of `rows`.
 SharedLayout shared_layout(const Card& card, const GemmVariant& variant, int rows) {
   constexpr int kBarrierBytes = 16;
   const GemmKernel& kernel = *variant.kernel;
   const auto room = static_cast<int>(card.properties.sharedMemPerBlockOptin);
   const auto row_bytes = static_cast<std::uint32_t>(divide_up(rows, kStrip) * kStrip * kLineBytes);
-  const std::uint32_t stage_bytes = row_bytes + columns_of(variant.tiling) * kLineBytes;
+  const int columns = variant.tiling.columns();
+  const std::int64_t lines = kernel.form == Form::kNt ? columns : divide_up(columns, kStrip) * kStrip;
+  const std::uint32_t stage_bytes = row_bytes + static_cast<std::uint32_t>(lines) * kLineBytes;
   std::uint32_t stages = (room - kernel.buffer_bytes) / (stage_bytes + kernel.scale_bytes + kBarrierBytes);
   if (variant.tiling.lines_ahead > 0)
     stages = std::min<std::uint32_t>(stages, divide_up(variant.tiling.lines_ahead, rows));
@@ -95,7 +95,8 @@ std::vector<GemmVariant> gemm_variants(Dtype dtype, Form form) {
     const Tiling widest{.rows = kernel.tile_rows,
                         .strips = kernel.max_strips,
                         .parts = kernel.splits ? kMostParts : 1,
-                        .tokens = kernel.tokens};
+                        .tokens = kernel.swapped ? kernel.strip_columns : 0,
+                        .strip_columns = kernel.swapped ? kStrip : kernel.strip_columns};
     for (const Tiling& tiling : tilings_within(widest)) variants.push_back({&kernel, tiling});
   }
   return variants;
@@ -122,8 +123,9 @@ HopperGemm::HopperGemm(const Device& device, const GemmShape& shape, const GemmV
     tiles_done_ = zeros(device, sizeof(unsigned));
   }
   if (const Tile& last = sequence_.tiles.back(); last.parts > 1) {
-    const int widest = tiling.tokens > 0 ? tiling.tokens : variant.kernel->max_strips * kStrip;
-    partial_sums_ = zeros(device, std::int64_t{last.slot + 1} * blocks * tiling.rows * widest * 4);
+    const int widest = variant.kernel->max_strips * variant.kernel->strip_columns;
+    partial_sums_ =
+        zeros(device, std::int64_t{last.slot + 1} * blocks * variant.kernel->tile_rows * widest * 4);
   }
 
   const std::size_t bytes = table.size() * sizeof(Tile);
@@ -137,7 +139,7 @@ std::string HopperGemm::name() const {
   const Tiling& tiling = variant_.tiling;
   const int parts = sequence_.tiles.back().parts;
   const std::string cluster = concat(tiling.cluster_rows, 'x', tiling.cluster_columns);
-  return concat(sequence_.rows, 'x', columns_of(tiling), ' ', tiling.tokens > 0 ? "swapped" : cluster,
+  return concat(sequence_.rows, 'x', tiling.columns(), ' ', tiling.tokens > 0 ? "swapped" : cluster,
                 tiling.narrow ? " narrowed" : "", parts > 1 ? concat(" k/", parts) : "",
                 tiling.tokens > 0 ? concat(", ", shared_.stages, " stages") : "");
 }
@@ -152,14 +154,38 @@ ClusterLaunch::Kernel HopperGemm::launchable() const {
   return {variant_.kernel->function, kGemmThreads, static_cast<int>(shared_.bytes)};
 }
 
+EarlyFetch HopperGemm::early_fetch(const void* weights) const {
+  // What HBM delivers until the first loads start. With more, they only wait behind it.
+  constexpr std::int64_t kEarlyBytes = 3 << 20;
+  if (!is_decode(shape_) || shape_.groups > 1) return {};
+  const Tiling& tiling = variant_.tiling;
+  std::int64_t rows = 0;
+  for (const Tile& tile : std::span(sequence_.tiles).first(sequence_.clusters)) {
+    const int width = tile.strips * tiling.strip_columns * tiling.cluster_columns;
+    rows = std::max<std::int64_t>(rows, tiling.tokens > 0 ? tile.row + sequence_.rows : tile.column + width);
+  }
+  rows = std::min(rows, shape_.n);
+  const int parts = sequence_.tiles.front().parts;
+  const std::int64_t row_bytes = shape_.k * input_bytes(shape_.dtype);
+  const std::int64_t lines =
+      std::min(divide_up(kEarlyBytes / kLineBytes, rows * parts), row_bytes / kLineBytes / parts);
+  if (lines == 0) return {};
+  return {static_cast<const char*>(weights),
+          row_bytes,
+          static_cast<int>(rows),
+          parts,
+          static_cast<int>(divide_up(row_bytes, kLineBytes)),
+          static_cast<int>(lines * kLineBytes)};
+}
+
 void HopperGemm::launch(const GemmPointers& pointers, bool pdl) const {
   const Tiling& tiling = variant_.tiling;
   const bool swapped = tiling.tokens > 0;
   const int element_bytes = input_bytes(shape_.dtype);
-  constexpr int kEarlyLines = 24 * 1024 / kLineBytes;
   GemmArguments arguments{
       .a = tensor_map(pointers.a, views_.a, element_bytes, swapped ? tiling.tokens : kStrip),
-      .b = tensor_map(pointers.b, views_.b, element_bytes, swapped ? sequence_.rows : kStrip),
+      .b = tensor_map(pointers.b, views_.b, element_bytes,
+                      swapped ? sequence_.rows : lines_in_box(shape_.form, tiling.strip_columns)),
       .c = tensor_map(pointers.c, views_.c, output_bytes(shape_.dtype), kWarpRows),
       .tiles = static_cast<const Tile*>(table_.get()),
       .clusters = sequence_.clusters,
@@ -169,7 +195,7 @@ void HopperGemm::launch(const GemmPointers& pointers, bool pdl) const {
       .shared = shared_,
       // A decode step reads its weights once, and they should not push its tokens out of L2.
       .b_policy = is_decode(shape_) ? CachePolicy::kEvictFirst : CachePolicy::kNormal,
-      .early_blocks = pdl ? kEarlyLines / sequence_.rows : 0,
+      .early = early_fetch(pointers.b),
       .c_origin = static_cast<std::uint16_t*>(origin_of(pointers.c, views_.c, output_bytes(shape_.dtype))),
       .c_slab_pitch = views_.c.slab_pitch,
       .c_rows = static_cast<int>(views_.c.rows),

@@ -37,6 +37,7 @@ class HopperGemm {
 
  private:
   [[nodiscard]] ClusterLaunch::Kernel launchable() const;
+  [[nodiscard]] EarlyFetch early_fetch(const void* weights) const;
 
   cudaStream_t stream_;
   GemmShape shape_;

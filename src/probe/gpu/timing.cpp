@@ -66,6 +66,7 @@ double median(std::vector<double> values) {
 }
 
 std::vector<double> run_race(const Race& race, std::span<Replay> rivals) {
+  for (Replay& rival : rivals) rival.run_for(race.heat);
   std::vector<std::vector<double>> turns(rivals.size());
   for (int round = 0; round < race.rounds; ++round) {
     for (std::size_t i = 0; i < rivals.size(); ++i) {

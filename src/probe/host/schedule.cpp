@@ -12,6 +12,8 @@ constexpr int kSmallTileArea = 128 * 128;
 constexpr int kRowStep = 8;  // The swizzle repeats every eight lines.
 constexpr int kTallestGroupBand = 8;
 constexpr int kMostSplitWaves = 3;
+constexpr double kLeastHeatingFlops =
+    8e9;                          // With fewer, the gaps between launches keep the card under its limit.
 constexpr int kShortestPart = 2;  // Stages.
 
 int narrow(std::int64_t value) { return static_cast<int>(value); }
@@ -53,13 +55,14 @@ TileSequence dense_tiles(const GemmShape& shape, const Tiling& tiling, int max_c
 void cover_group(const Tile& origin, const GemmShape& one, const Tiling& tiling, std::vector<Tile>& tiles) {
   const auto cover_band = [&](std::int64_t first, std::int64_t end, int blocks_down) {
     const int across = tiling.cluster_blocks() / blocks_down;
-    const std::int64_t strips = divide_up(one.n, std::int64_t{kStrip} * across);
+    const std::int64_t strips = divide_up(one.n, std::int64_t{tiling.strip_columns} * across);
     const std::int64_t columns = divide_up(strips, tiling.strips);
     for (std::int64_t column = 0; column < columns; ++column) {
       const std::int64_t left = strips * column / columns;
       const std::int64_t width = strips * (column + 1) / columns - left;
       for (std::int64_t row = first; row < end; row += blocks_down) {
-        tiles.push_back(moved(origin, row * tiling.rows, left * kStrip * across, width, across > 1));
+        tiles.push_back(
+            moved(origin, row * tiling.rows, left * tiling.strip_columns * across, width, across > 1));
       }
     }
   };
@@ -173,14 +176,24 @@ std::vector<Tiling> tilings_within(const Tiling& widest) {
     return tilings;
   }
   for (const auto& [down, across] : {std::pair{2, 1}, {1, 2}, {1, 1}}) {
-    if (rows == 256 && across != (strips == 2 ? 2 : 1)) continue;
-    if (rows == 256 && down * across == 1) continue;
-    tilings.push_back({rows, strips, down, across, false});
-    tilings.push_back({rows, strips, down, across, true});
+    if (rows == 256 && (across != (strips == 2 ? 2 : 1) || down * across == 1)) continue;
+    const Tiling whole{rows, strips, down, across, false, 1, 0, 0, widest.strip_columns};
+    const auto add = [&](int tile_rows, int tile_strips, int parts) {
+      Tiling& tiling = tilings.emplace_back(whole);
+      tiling.rows = tile_rows;
+      tiling.strips = tile_strips;
+      tiling.parts = parts;
+    };
+    tilings.push_back(whole);
+    if (strips > 1) tilings.emplace_back(whole).narrow = true;
     if (widest.parts == 1) continue;
-    tilings.push_back({rows, strips, down, across, false, widest.parts});
-    tilings.push_back({rows, strips - 1, down, across, false, widest.parts});
-    if (strips == 2) tilings.push_back({rows, 1, down, across, false});
+    add(rows, strips, widest.parts);
+    if (strips > 1) add(rows, strips - 1, widest.parts);
+    if (rows * whole.columns() > kSmallTileArea) continue;
+    add(kStrip, strips, 1);
+    if (strips == 1) continue;
+    add(rows, 1, 1);
+    add(kStrip, 1, 1);
   }
   return tilings;
 }
@@ -197,8 +210,15 @@ bool worth_trying(const Tiling& tiling, const GemmShape& shape, int sms) {
   if (shape.m <= 32 && shape.form == Form::kNt && shape.dtype != Dtype::kFp8Fast &&
       shape.dtype != Dtype::kFp8Gradient)
     return false;
-  const int columns = tiling.strips * kStrip;
+  const int columns = tiling.columns();
   const std::int64_t tiles = shape.groups * divide_up(shape.m, tiling.rows) * divide_up(shape.n, columns);
+  // Without multicast a tile may win a short trial, and then draw so much more power that it loses.
+  if (tiling.cluster_blocks() == 1 && shape.m > tiling.rows && flops(shape) > kLeastHeatingFlops)
+    return false;
+  if (tiling.fitted() || tiling.rows == kStrip) {
+    const int waves = tiling.parts == 1 && tiling.rows * columns > kSmallTileArea ? 2 : 1;
+    return tiles <= std::int64_t{waves} * sms;
+  }
   // A long product runs at the power limit, which a short trial does not reach. There the variants that move
   // more bytes lose, however well they do in the trial.
   if (tiles > sms && !is_decode(shape)) {

@@ -41,7 +41,7 @@ class Grid {
  public:
   Grid(std::int64_t m, std::int64_t n, const Tiling& tiling, int clusters)
       : height_(tiling.rows * tiling.cluster_rows),
-        strip_width_(kStrip * tiling.cluster_columns),
+        strip_width_(tiling.strip_columns * tiling.cluster_columns),
         rows_(static_cast<int>(divide_up(m, height_))),
         strips_(static_cast<int>(divide_up(n, strip_width_))),
         clusters_(clusters) {}

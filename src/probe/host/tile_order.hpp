@@ -48,15 +48,18 @@ struct alignas(64) Tile {
 };
 
 struct Tiling {
-  int rows = 128;           // Of one block's tile.
-  int strips = 4;           // Its greatest width.
-  int cluster_rows = 2;     // Blocks above one another, which share B by multicast.
-  int cluster_columns = 1;  // Blocks side by side, which share A.
-  bool narrow = true;       // Narrow some tiles, if that fills the last wave and so ends sooner.
-  int parts = 1;            // The most clusters that may share a tile of the last wave.
-  int tokens = 0;           // If above 0, the operands are swapped, and a tile has this many columns.
-  int lines_ahead = 0;      // If above 0, the ring holds only about this many lines of the tile's rows.
+  int rows = 128;              // Of one block's tile.
+  int strips = 4;              // Its greatest width.
+  int cluster_rows = 2;        // Blocks above one another, which share B by multicast.
+  int cluster_columns = 1;     // Blocks side by side, which share A.
+  bool narrow = true;          // Narrow some tiles, if that fills the last wave and so ends sooner.
+  int parts = 1;               // The most clusters that may share a tile of the last wave.
+  int tokens = 0;              // If above 0, the operands are swapped, and a tile has this many columns.
+  int lines_ahead = 0;         // If above 0, the ring holds only about this many lines of the tile's rows.
+  int strip_columns = kStrip;  // Any other width makes a fitted tile, which is one strip.
 
+  [[nodiscard]] bool fitted() const { return strip_columns != kStrip; }
+  [[nodiscard]] int columns() const { return tokens > 0 ? tokens : strips * strip_columns; }
   [[nodiscard]] int cluster_blocks() const { return cluster_rows * cluster_columns; }
 };
 

@@ -16,15 +16,16 @@ constexpr int kStagesBetweenStores = 3;  // Time for a store buffer to drain.
 template <class T, int kColumns>
 class StageScales {
  public:
-  MESHPLAN_DEVICE StageScales(const Ring<T>& ring, int warp, int first_strip) {
+  MESHPLAN_DEVICE StageScales(const Ring<T>& ring, int warp, int first_column) {
     if constexpr (T::kBlockScales) {
       const uint32_t lane = threadIdx.x % 32;
+      __syncwarp();  // Or ptxas moves the reads between two wgmmas, and the second waits for them.
 #pragma unroll
       for (int i = 0; i < 2; ++i)
         rows_[i] = ptx::read_float(ring.row_scales() + 4 * (warp * kWarpRows + lane / 4 + 8 * i));
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {
-        const uint32_t at = T::kSwapped ? i / 2 * 8 + lane % 4 * 2 + i % 2 : first_strip + i;
+        const uint32_t at = T::kSwapped ? i / 2 * 8 + lane % 4 * 2 + i % 2 : first_column / T::kScaledRun + i;
         columns_[i] = ptx::read_float(ring.column_scales() + 4 * at);
       }
       __syncwarp();  // One lane releases the stage for all.
@@ -32,11 +33,13 @@ class StageScales {
   }
 
   MESHPLAN_DEVICE float of_sum(int i) const {
-    return T::kBlockScales ? rows_[i / 2 % 2] * columns_[T::kSwapped ? i / 4 * 2 + i % 2 : i / 32] : 1.0F;
+    return T::kBlockScales
+               ? rows_[i / 2 % 2] * columns_[T::kSwapped ? i / 4 * 2 + i % 2 : 2 * i / T::kScaledRun]
+               : 1.0F;
   }
 
  private:
-  static constexpr int kCount = T::kSwapped ? kColumns / 4 : kColumns / kStrip;
+  static constexpr int kCount = T::kSwapped ? kColumns / 4 : kColumns / T::kScaledRun;
 
   float rows_[2] = {};
   float columns_[kCount] = {};
@@ -85,16 +88,28 @@ class Consumer {
       partial.publish(sums[0], quad_output(kWidth));
       return false;
     }
-    if constexpr (T::kSwapped) {
+    // TMA takes whole chunks, and plain stores the rest.
+    constexpr int kInChunks = T::kSwapped ? 0 : kRegisters / 32 * 32;
+    if constexpr (T::kBands == 2)
+      output_.template take<0>(sums[1], {first.row + kStrip, first.column, first.slab});
+    if constexpr (kInChunks > 0) output_.template take<T::kHeld>(sums[0], first);
+    if constexpr (kInChunks < kRegisters) {
       const QuadOutput<T> output(args_, first, warp_, output_.scale());
 #pragma unroll
-      for (int i = 0; i < kRegisters; i += 4) output.store(i / 4, &sums[0][i]);
-    } else {
-      if constexpr (T::kBands == 2)
-        output_.template take<0>(sums[1], {first.row + kStrip, first.column, first.slab});
-      output_.template take<T::kHeld>(sums[0], first);
+      for (int i = kInChunks; i < kRegisters; i += 4) output.store(i / 4, &sums[0][i]);
     }
     return true;
+  }
+
+  template <int kRegisters>
+    requires(T::kOverlapsSums)
+  MESHPLAN_DEVICE void multiply_tile(float (&sums)[1][kRegisters]) {
+#pragma unroll
+    for (float& sum : sums[0]) sum = 0;
+    int left = ptx::uniform(tile_[&Tile::k_blocks]);
+    add_runs<8>(sums[0], left);
+    add_runs<3>(sums[0], left);
+    add_runs<1>(sums[0], left);
   }
 
   template <int kRegisters>
@@ -113,6 +128,7 @@ class Consumer {
 
     // The other stages, in a short run before each late store and a long one after the last.
     int block = 1;
+    landed_ = 0;
 #pragma unroll
     for (int late = T::kHeld - T::kLate; late <= T::kHeld; ++late) {
       const int end = late < T::kHeld ? min(block + kStagesBetweenStores, k_blocks) : k_blocks;
@@ -143,34 +159,38 @@ class Consumer {
     if (signals_) ptx::arrive_in_block(empty, static_cast<int>(threadIdx.x % 32));
   }
 
-  // Starts one wgmma: step `step` of the stage, for one band of A and B's strips from `strip` on.
+  // Starts one wgmma: step `step` of the stage, for one band of A and B's columns from `column` on.
   template <int kRegisters>
-  MESHPLAN_DEVICE void multiply(float (&sums)[kRegisters], int band, int strip, int step, bool add) const {
+  MESHPLAN_DEVICE void multiply(float (&sums)[kRegisters], const Ring<T>& ring, int band, int column,
+                                int step, bool add) const {
     // A step is 32 bytes along a line, or 16 lines when the operand is not contiguous along k.
     constexpr int kStepA = T::kAIsKMajor ? 32 : 16 * kLineBytes;
     constexpr int kStepB = T::kBIsKMajor ? 32 : 16 * kLineBytes;
-    const uint32_t stage = ring_.stage * (args_.shared.stage_bytes / 16);
+    const uint32_t stage = ring.stage * (args_.shared.stage_bytes / 16);
     ptx::wgmma<T::kDtype, T::kForm>(
         sums, ptx::descriptor(a_ + stage + (band * kStripBytes + step * kStepA) / 16),
-        ptx::descriptor(b_ + stage + (strip * kStripBytes + step * kStepB) / 16), add);
+        ptx::descriptor(b_ + stage + (column * kLineBytes + step * kStepB) / 16), add);
   }
 
   // Queues a stage's products, and releases the stage before it once there is work waiting behind that.
   template <int kRegisters>
   MESHPLAN_DEVICE void start_stage(float (&sums)[T::kBands][kRegisters], bool first) {
+    // One step of a narrow tile is too little work, above all for a warpgroup that is alone.
+    constexpr int kQueuedSteps = T::kBands * kRegisters > 64 ? 1 : kStepsPerStage;
     ptx::wait_barrier(ring_.full(), ring_.phase);
     ptx::wgmma_fence();
 #pragma unroll
     for (int step = 0; step < kStepsPerStage; ++step) {
 #pragma unroll
-      for (int band = 0; band < T::kBands; ++band) multiply(sums[band], band, 0, step, !first || step != 0);
-      if (!first && step == 0) {
+      for (int band = 0; band < T::kBands; ++band)
+        multiply(sums[band], ring_, band, 0, step, !first || step != 0);
+      if (!first && step == kQueuedSteps - 1) {
         ptx::wgmma_commit();
         ptx::wgmma_wait<1>();
         release(in_use_);
       }
     }
-    ptx::wgmma_commit();
+    if (first || kQueuedSteps < kStepsPerStage) ptx::wgmma_commit();
     in_use_ = ring_.empty();
     ring_.advance();
   }
@@ -189,7 +209,9 @@ class Consumer {
   MESHPLAN_DEVICE void add_stage_precisely(float (&sums)[T::kBands][kRegisters]) {
     constexpr int kParts = kRegisters > 96 ? 2 : 1;  // The sums and one part must fit in the registers.
     constexpr int kPart = kRegisters / kParts;
-    ptx::wait_barrier(ring_.full(), ring_.phase);
+    ptx::wait_barrier_unless(landed_, ring_.full(), ring_.phase);
+    Ring<T> next = ring_;
+    next.advance();
 #pragma unroll
     for (int piece = 0; piece < T::kBands * kParts; ++piece) {
       const int band = piece / kParts;
@@ -197,9 +219,12 @@ class Consumer {
       float part[kPart];
       ptx::wgmma_fence();
 #pragma unroll
-      for (int step = 0; step < kStepsPerStage; ++step) multiply(part, band, first / 32, step, step != 0);
+      for (int step = 0; step < kStepsPerStage; ++step)
+        multiply(part, ring_, band, 2 * first, step, step != 0);
       ptx::wgmma_commit();
-      const StageScales<T, 2 * kPart> scales(ring_, warp_, first / 32);
+      const StageScales<T, 2 * kPart> scales(ring_, warp_, 2 * first);
+      // Asking takes a while, which is free during the wait and not after it.
+      if (piece + 1 == T::kBands * kParts) landed_ = ptx::test_barrier(next.full(), next.phase);
       ptx::wgmma_wait<0>();
       ptx::pin(part);
       if (piece + 1 == T::kBands * kParts) release(ring_.empty());
@@ -207,6 +232,41 @@ class Consumer {
       for (int i = 0; i < kPart; ++i) sums[band][first + i] += part[i] * scales.of_sum(i);
     }
     ring_.advance();
+  }
+
+  // A small tile's stage is too short for the other warpgroup to hide the wait, but the products of two
+  // stages fit in the registers: one is added while the other is multiplied. ptxas lets no product stay in
+  // flight from one turn of a loop to the next, so the stages are taken in runs.
+  template <int kLength, int kRegisters>
+  MESHPLAN_DEVICE void add_runs(float (&sums)[kRegisters], int& left) {
+#pragma unroll 1
+    for (; left >= kLength; left -= kLength) {
+      float parts[2][kRegisters];
+      Ring<T> ahead = ring_;
+      start_part(parts[0], ahead);
+#pragma unroll
+      for (int i = 0; i < kLength; ++i, ring_.advance()) {
+        if (i + 1 < kLength) {
+          ahead.advance();
+          start_part(parts[(i + 1) % 2], ahead);
+        }
+        const StageScales<T, 2 * kRegisters> scales(ring_, warp_, 0);
+        i + 1 < kLength ? ptx::wgmma_wait<1>() : ptx::wgmma_wait<0>();
+        ptx::pin(parts[i % 2]);
+        release(ring_.empty());
+#pragma unroll
+        for (int j = 0; j < kRegisters; ++j) sums[j] += parts[i % 2][j] * scales.of_sum(j);
+      }
+    }
+  }
+
+  template <int kRegisters>
+  MESHPLAN_DEVICE void start_part(float (&part)[kRegisters], const Ring<T>& stage) const {
+    ptx::wait_barrier(stage.full(), stage.phase);
+    ptx::wgmma_fence();
+#pragma unroll
+    for (int step = 0; step < kStepsPerStage; ++step) multiply(part, stage, 0, 0, step, step != 0);
+    ptx::wgmma_commit();
   }
 
   const GemmArguments& args_;
@@ -217,6 +277,7 @@ class Consumer {
   uint32_t a_;  // This warpgroup's operands in stage 0, as wgmma addresses them.
   uint32_t b_;
   bool signals_;
+  uint32_t landed_ = 0;  // Whether the next stage is already known to be full.
   uint32_t in_use_ = 0;  // The `empty` barrier of the stage that queued products still read.
 };
 
@@ -228,6 +289,7 @@ __global__ __launch_bounds__(kGemmThreads,
   const int warp = ptx::uniform(static_cast<int>(threadIdx.x / 32));
   const TileList<T> tiles(args);
 
+  if (warp >= 4) fetch_weights_early(args, warp - 4);
   if (warp == 0 && ptx::elect_one()) {
     ptx::prefetch_map(args.a);
     ptx::prefetch_map(args.b);
@@ -235,13 +297,12 @@ __global__ __launch_bounds__(kGemmThreads,
   }
   if (threadIdx.x - 32 < args.shared.stages) {
     const Ring<T> slot{args.shared, ring.base, threadIdx.x - 32};
-    ptx::init_barrier(slot.full(), T::kBlockScales ? 1 + 32 : 1);
+    ptx::init_barrier(slot.full(), T::kLoaders + (T::kBlockScales ? 32 : 0));
     ptx::init_barrier(slot.empty(), args.consumer_warps * args.cluster_blocks);
     ptx::publish_barriers();
   }
   __syncthreads();
   if (args.cluster_blocks > 1) ptx::sync_cluster();
-  if (T::kSwapped && warp == 0 && ptx::elect_one()) fetch_weights_early(args, tiles);
 
   // Under dependent launch, everything above overlaps the end of the previous kernel.
   ptx::let_next_grid_launch();
@@ -249,7 +310,9 @@ __global__ __launch_bounds__(kGemmThreads,
 
   if (warp < 4) {
     if constexpr (T::kBlocksPerSm == 1) ptx::give_up_registers<T::kProducerRegisters>();
-    if (warp == 0 && ptx::elect_one()) load_operands(args, ring, tiles);
+    if (warp == 0 && ptx::elect_one())
+      load_operands<T, T::kSmall ? Operand::kRows : Operand::kBoth>(args, ring, tiles);
+    if (T::kSmall && warp == 2 && ptx::elect_one()) load_operands<T, Operand::kColumns>(args, ring, tiles);
     if (T::kBlockScales && warp == 1) load_scales(args, ring, tiles);
   } else {
     if constexpr (T::kBlocksPerSm == 1) ptx::take_registers<T::kConsumerRegisters>();

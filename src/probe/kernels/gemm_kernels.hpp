@@ -19,6 +19,12 @@ constexpr int kConsumerWarps = 4 * kConsumers;
 constexpr int kConsumerThreads = 32 * kConsumerWarps;
 constexpr int kGemmThreads = 128 + kConsumerThreads;
 
+// B is loaded in boxes of this many columns. A fitted strip comes in two halves, which two blocks can share;
+// but where B is contiguous along n a box is one line wide, and the last is not all used.
+__host__ __device__ constexpr int lines_in_box(Form form, int strip_columns) {
+  return form == Form::kNt && strip_columns != kStrip ? strip_columns / 2 : kStrip;
+}
+
 // Shared memory holds the stages, each warp's store buffers, each stage's scales and the barriers. Smaller
 // tiles get more stages.
 struct SharedLayout {
@@ -37,6 +43,16 @@ enum class CachePolicy : std::uint64_t {
   kEvictFirst = 0x12f0000000000000,
 };
 
+// The first bytes of each part of k, in those rows of a decode step's weights that the first wave reads.
+struct EarlyFetch {
+  const char* weights;
+  std::int64_t row_bytes;
+  int rows;  // 0 for any other product.
+  int parts;
+  int k_blocks;
+  int bytes;
+};
+
 struct GemmArguments {
   CUtensorMap a;  // Each is a SlabView (host/groups.hpp).
   CUtensorMap b;
@@ -48,7 +64,7 @@ struct GemmArguments {
   int consumer_warps;  // Those of a warpgroup with no rows stay idle.
   SharedLayout shared;
   CachePolicy b_policy;
-  int early_blocks;  // Stages of weights to bring into L2 while the previous kernel ends.
+  EarlyFetch early;
 
   // The same view of C, for stores that do not go through TMA.
   std::uint16_t* c_origin;
@@ -71,7 +87,8 @@ struct GemmKernel {
   Form form;
   int tile_rows;
   int max_strips;
-  int tokens;  // Above 0 if the operands are swapped.
+  int strip_columns;
+  bool swapped;
   bool splits;
   int buffer_bytes;
   int scale_bytes;  // In each stage.

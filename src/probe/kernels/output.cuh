@@ -119,9 +119,8 @@ class QuadOutput {
   MESHPLAN_DEVICE bool has(int quad) const { return rows_ > 0 && 8 * quad < columns_; }
 
   MESHPLAN_DEVICE void store(int quad, const float* sums) const {
-    if (!has(quad)) return;
-    store_pair(0, 8 * quad, sums);
-    if (rows_ > 8) store_pair(8, 8 * quad, sums + 2);
+    store_pair(has(quad), 0, 8 * quad, sums);
+    store_pair(has(quad) && rows_ > 8, 8, 8 * quad, sums + 2);
   }
 
  private:
@@ -129,14 +128,14 @@ class QuadOutput {
     return T::kSwapped ? int64_t{column} * pitch_ + row : int64_t{row} * pitch_ + column;
   }
 
-  MESHPLAN_DEVICE void store_pair(int row, int column, const float* sums) const {
+  MESHPLAN_DEVICE void store_pair(bool inside, int row, int column, const float* sums) const {
     const uint32_t pair = ptx::pack_bf16(sums[0] * scale_, sums[1] * scale_);
     uint16_t* to = first_ + offset(row, column);
     if constexpr (T::kSwapped) {
-      *to = static_cast<uint16_t>(pair);
-      if (column + 1 < columns_) to[pitch_] = static_cast<uint16_t>(pair >> 16);
+      ptx::write_if<16>(inside, to, pair);
+      ptx::write_if<16>(inside && column + 1 < columns_, to + pitch_, pair >> 16);
     } else {
-      *reinterpret_cast<uint32_t*>(to) = pair;
+      ptx::write_if<32>(inside, to, pair);
     }
   }
 
@@ -156,7 +155,7 @@ class PartialSums {
   MESHPLAN_DEVICE PartialSums(const GemmArguments& args, const TileList<T>& tile)
       : args_(args),
         tile_(tile),
-        split_(T::kSplits && ptx::uniform(tile[&Tile::parts]) > 1),
+        split_(T::kSplits && ptx::any(tile[&Tile::parts] > 1)),
         last_launch_(split_ ? ptx::read_relaxed(own()).x : 0) {}
 
   MESHPLAN_DEVICE bool split() const { return split_; }
@@ -168,7 +167,7 @@ class PartialSums {
 #pragma unroll
     for (int i = 0; i < kRegisters; i += 4) {
       const uint4 words{stamp(i), stamp(i + 1), stamp(i + 2), stamp(i + 3)};
-      if (output.has(i / 4)) ptx::write_relaxed(slot + i / 4 * kConsumerThreads, words);
+      ptx::write_relaxed_if(output.has(i / 4), slot + i / 4 * kConsumerThreads, words);
     }
   }
 
@@ -211,7 +210,7 @@ class PartialSums {
   }
 
  private:
-  static constexpr int kBatch = T::kBlocksPerSm == 2 ? 4 : 8;  // As the registers allow.
+  static constexpr int kBatch = T::kBlocksPerSm == 2 ? 4 : 16;  // As the registers allow.
   static constexpr int kSlotSize = T::kRows * T::kStrips * T::kStripColumns / 4;
 
   struct Piece {

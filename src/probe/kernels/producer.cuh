@@ -1,4 +1,4 @@
-// Filling the ring. One thread loads the operands through TMA, sharing each load with the block of its
+// Filling the ring. One or two threads load the operands through TMA, sharing each load with the block of its
 // cluster that needs it too. With block scales, one more warp copies those.
 #pragma once
 
@@ -7,20 +7,20 @@
 namespace meshplan {
 
 // Loads one operand's strips. When two blocks share it, each loads every second strip for both.
-template <class T, bool kKMajor, int kMostStrips, bool kShared>
+template <class T, bool kKMajor, int kMostStrips, bool kShared, int kLines = kStrip>
 MESHPLAN_DEVICE void load_strips(uint32_t to, const CUtensorMap& map, CachePolicy policy, int first,
                                  int strips, int k, int slab, uint32_t barrier) {
   // Small tiles would wait for a loop. Large ones have time for it, and gain from loads that are spaced out.
-#pragma unroll(T::kStripsA + T::kStrips <= 4 ? kMostStrips : 1)
+#pragma unroll(T::kSmall ? kMostStrips : 1)
   for (int i = 0; i < kMostStrips; i += kShared ? 2 : 1) {
     const int strip = kShared ? i + ptx::cluster_rank() : i;
-    if (strip >= strips) break;
-    const int across = first + strip * kStrip;
+    if (strip >= strips) continue;
+    const int across = first + strip * kLines;
     const ptx::Box box{map, kKMajor ? k : across, kKMajor ? across : k, slab};
     if constexpr (kShared) {
-      ptx::multicast_box(to + strip * kStripBytes, box, policy, barrier, 0b11);
+      ptx::multicast_box(to + strip * kLines * kLineBytes, box, policy, barrier, 0b11);
     } else {
-      ptx::load_box(to + strip * kStripBytes, box, policy, barrier);
+      ptx::load_box(to + strip * kLines * kLineBytes, box, policy, barrier);
     }
   }
 }
@@ -39,13 +39,22 @@ MESHPLAN_DEVICE void keep_in_step(const volatile unsigned* tiles_done, unsigned 
   }
 }
 
-template <class T, bool kShareA, bool kShareB>
+enum class Operand : uint8_t { kRows, kColumns, kBoth };
+
+template <class T, Operand kOperand, bool kShareA, bool kShareB>
 MESHPLAN_DEVICE void load_tile(const GemmArguments& args, Ring<T>& ring, const TileList<T>& tile,
                                int strips) {
   const int row = tile.row();
   const int column = tile.column(strips);
   const int slab_of_a = tile.slab_of_a();
   const int slab_of_b = tile.slab_of_b();
+  constexpr int kLines = T::kSwapped ? T::kStripColumns : lines_in_box(T::kForm, T::kStripColumns);
+  constexpr int kBoxes = (T::kStripColumns + kLines - 1) / kLines;  // In a strip of B.
+  const int boxes = (T::kStrips == 1 ? 1 : strips) * kBoxes;
+  const int strips_of_a = T::kSmall ? args.tile_rows / kStrip : T::kStripsA;
+  // TMA fills what lies outside a matrix with zeros, and counts those bytes too.
+  const int lines = (kOperand == Operand::kColumns ? 0 : args.tile_rows) +
+                    (kOperand == Operand::kRows ? 0 : boxes * kLines);
   const int step = tile[&Tile::backward] ? -T::kStageDepth : T::kStageDepth;
   int left = tile[&Tile::k_blocks];
   int k = tile[&Tile::k_first] + (step < 0 ? (left - 1) * T::kStageDepth : 0);
@@ -56,45 +65,50 @@ MESHPLAN_DEVICE void load_tile(const GemmArguments& args, Ring<T>& ring, const T
 #pragma unroll 1
   for (; left > 0; --left, k += step, ring.advance()) {
     ptx::wait_barrier(ring.empty(), ring.phase ^ 1);
-    // TMA fills what lies outside a matrix with zeros, and counts those bytes too.
-    ptx::arrive_expecting(ring.full(), (args.tile_rows + strips * T::kStripColumns) * kLineBytes);
-    if constexpr (T::kSwapped) {
+    ptx::arrive_expecting(ring.full(), lines * kLineBytes);
+    if constexpr (T::kSwapped && kOperand == Operand::kRows) {
       ptx::load_box(ring.rows(), {args.b, k, row, slab_of_b}, args.b_policy, ring.full());
+    } else if constexpr (T::kSwapped) {
       ptx::load_box(ring.columns(), {args.a, k, column, slab_of_a}, CachePolicy::kNormal, ring.full());
     } else {
-      load_strips<T, T::kBIsKMajor, T::kStrips, kShareB>(ring.columns(), args.b, args.b_policy, column,
-                                                         strips, k, slab_of_b, ring.full());
-      load_strips<T, T::kAIsKMajor, T::kStripsA, kShareA>(ring.rows(), args.a, CachePolicy::kNormal, row,
-                                                          T::kStripsA, k, slab_of_a, ring.full());
-      if (left == report_at) atomicInc(args.tiles_done, args.tile_count - 1);
+      if constexpr (kOperand != Operand::kRows) {
+        load_strips<T, T::kBIsKMajor, T::kStrips * kBoxes, kShareB, kLines>(
+            ring.columns(), args.b, args.b_policy, column, boxes, k, slab_of_b, ring.full());
+      }
+      if constexpr (kOperand != Operand::kColumns) {
+        load_strips<T, T::kAIsKMajor, T::kStripsA, kShareA>(ring.rows(), args.a, CachePolicy::kNormal, row,
+                                                            strips_of_a, k, slab_of_a, ring.full());
+        if (left == report_at) atomicInc(args.tiles_done, args.tile_count - 1);
+      }
     }
   }
 }
 
-// Keeps HBM busy between two kernels. L2 is coherent, so this is safe even if the other still writes B.
-template <class T>
-MESHPLAN_DEVICE void fetch_weights_early(const GemmArguments& args, TileList<T> tile) {
-  if (args.early_blocks == 0 || tile.next() == 0) return;
-  const int blocks = min(args.early_blocks, tile[&Tile::k_blocks]);
-  const int k = tile[&Tile::k_first];
-  const int row = tile.row();
-  const int slab = tile.slab_of_b();
+// Starts HBM before the table of tiles and the tensor maps have been read. All that matters is that the bytes
+// reach L2, so it need not be the block that uses them which asks. L2 is coherent, so this is safe even if
+// the previous kernel still writes B.
+MESHPLAN_DEVICE void fetch_weights_early(const GemmArguments& args, int warp) {
+  const EarlyFetch& early = args.early;
+  if (early.rows == 0 || !ptx::elect_one()) return;
 #pragma unroll 1
-  for (int block = 0; block < blocks; ++block) {
-    ptx::prefetch_box({args.b, k + block * T::kStageDepth, row, slab}, args.b_policy);
+  for (int part = 0; part < early.parts; ++part) {
+    const char* start = early.weights + early.k_blocks * part / early.parts * kLineBytes;
+#pragma unroll 1
+    for (int row = blockIdx.x * kConsumerWarps + warp; row < early.rows; row += gridDim.x * kConsumerWarps)
+      ptx::prefetch_bytes(start + row * early.row_bytes, early.bytes, args.b_policy);
   }
 }
 
-template <class T>
+template <class T, Operand kOperand>
 MESHPLAN_DEVICE void load_operands(const GemmArguments& args, Ring<T> ring, TileList<T> tile) {
   while (const int strips = tile.next()) {
     if (!T::kSwapped && tile[&Tile::after] != 0) keep_in_step(args.tiles_done, tile[&Tile::after]);
     if (T::kSwapped || args.cluster_blocks == 1) {
-      load_tile<T, false, false>(args, ring, tile, strips);
+      load_tile<T, kOperand, false, false>(args, ring, tile, strips);
     } else if (tile[&Tile::side_by_side]) {
-      load_tile<T, true, false>(args, ring, tile, strips);
+      load_tile<T, kOperand, true, false>(args, ring, tile, strips);
     } else {
-      load_tile<T, false, true>(args, ring, tile, strips);
+      load_tile<T, kOperand, false, true>(args, ring, tile, strips);
     }
   }
 
@@ -112,7 +126,7 @@ MESHPLAN_DEVICE void load_scales(const GemmArguments& args, Ring<T> ring, TileLi
   const int lane = static_cast<int>(threadIdx.x % 32);
   while (const int strips = tile.next()) {
     const int row = tile.row() + lane;
-    const int column = tile.column(strips) + lane * (T::kSwapped ? 1 : kStrip);
+    const int column = tile.column(strips) + lane * T::kScaledRun;
     const int pitch = tile[&Tile::scale_pitch];
     const int step = tile[&Tile::backward] ? -1 : 1;
     int left = tile[&Tile::k_blocks];

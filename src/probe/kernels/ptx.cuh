@@ -84,6 +84,26 @@ MESHPLAN_DEVICE void wait_barrier(uint32_t barrier, uint32_t parity) {
       : "memory");
 }
 
+MESHPLAN_DEVICE uint32_t test_barrier(uint32_t barrier, uint32_t parity) {
+  uint32_t complete = 0;
+  asm volatile(
+      "{ .reg .pred done; mbarrier.test_wait.parity.shared::cta.b64 done, [%1], %2; selp.u32 %0, 1, 0, done; "
+      "}"
+      : "=r"(complete)
+      : "r"(barrier), "r"(parity)
+      : "memory");
+  return complete;
+}
+
+MESHPLAN_DEVICE void wait_barrier_unless(uint32_t complete, uint32_t barrier, uint32_t parity) {
+  asm volatile(
+      "{ .reg .pred done; setp.ne.u32 done, %2, 0; @done bra end;\n"
+      "retry: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+      "@!done bra retry;\nend: }" ::"r"(barrier),
+      "r"(parity), "r"(complete)
+      : "memory");
+}
+
 MESHPLAN_DEVICE void arrive_expecting(uint32_t barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
                : "memory");
@@ -112,11 +132,10 @@ MESHPLAN_DEVICE void prefetch_map(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-MESHPLAN_DEVICE void prefetch_box(Box box, CachePolicy policy) {
-  asm volatile(
-      "cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;" ::"l"(&box.map),
-      "r"(box.x), "r"(box.y), "r"(box.z), "l"(static_cast<uint64_t>(policy))
-      : "memory");
+MESHPLAN_DEVICE void prefetch_bytes(const char* from, int bytes, CachePolicy policy) {
+  asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(from), "r"(bytes),
+               "l"(static_cast<uint64_t>(policy))
+               : "memory");
 }
 
 MESHPLAN_DEVICE void load_box(uint32_t to, Box box, CachePolicy policy, uint32_t barrier) {
@@ -184,9 +203,20 @@ MESHPLAN_DEVICE uint4 read_relaxed(const uint4* from) {
   return words;
 }
 
-MESHPLAN_DEVICE void write_relaxed(uint4* to, uint4 words) {
-  asm volatile("st.relaxed.gpu.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(words.x), "r"(words.y),
-               "r"(words.z), "r"(words.w)
+// Stores are predicated, because after a branch that only some lanes take ptxas gives up uniform registers,
+// in the main loops too.
+MESHPLAN_DEVICE void write_relaxed_if(bool wanted, uint4* to, uint4 words) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %5, 0; @p st.relaxed.gpu.global.v4.u32 [%0], {%1, %2, %3, %4}; }" ::"l"(
+          to),
+      "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w), "r"(uint32_t{wanted})
+      : "memory");
+}
+
+template <int kBits>
+MESHPLAN_DEVICE void write_if(bool wanted, void* to, uint32_t value) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p st.global.u%3 [%0], %1; }" ::"l"(to), "r"(value),
+               "r"(uint32_t{wanted}), "n"(kBits)
                : "memory");
 }
 

@@ -20,6 +20,9 @@ struct TileShape {
   // wgmma takes 64 rows, but as few as 8 columns. For a few tokens the operands are therefore swapped: the
   // tile is a piece of C transposed, whose rows are B's and whose columns are this many rows of A.
   int tokens = 0;
+  // A product of one wave ends sooner on more SMs, and a tile of just the right width gives work to nearly
+  // all. It is then one strip of this many columns.
+  int fitted = 0;
 };
 
 template <Dtype kDtypeValue, Form kFormValue, TileShape kTile>
@@ -44,20 +47,30 @@ struct GemmTraits {
 
   static constexpr int kStripsA = kConsumers * kBands;
   static constexpr int kRows = kStripsA * kStrip;
-  static constexpr int kStripColumns = kSwapped ? kTile.tokens : kStrip;
+  static constexpr bool kFitted = kTile.fitted != 0;
+  static constexpr int kStripColumns = kSwapped ? kTile.tokens : (kFitted ? kTile.fitted : kStrip);
 
-  // A stage has a block scale for each row, and then one for each token or each strip of weights.
-  static constexpr int kColumnScales = kSwapped ? kTile.tokens : kStrips;
-  static constexpr int kScaleBytes = kBlockScales ? 4 * (kRows + kColumnScales) : 0;
+  // A stage has a block scale for each row, and then one for each run of columns that cannot straddle two.
+  static constexpr int kScaledRun = kSwapped ? 1 : (kFitted ? 16 : kStrip);
+  static constexpr int kColumnScales = kStrips * kStripColumns / kScaledRun;
+  static constexpr int kScaleBytes = kBlockScales ? 4 * (kRows + kColumnScales + kColumnScales % 2) : 0;
 
   // The narrowest tiles leave room for a block of the next kernel, and need not trade registers.
-  static constexpr int kBlocksPerSm = kStripColumns < kStrip ? 2 : 1;
+  static constexpr int kBlocksPerSm = kSwapped && kStripColumns < kStrip ? 2 : 1;
   static constexpr int kProducerRegisters = kBlockScales ? 40 : 24;
   static constexpr int kConsumerRegisters = kBlockScales ? 232 : 240;
+
+  // A thread takes some 150 cycles over each load, so a small tile's operands have one each.
+  static constexpr bool kSmall = kFitted || kRows + kStrips * kStripColumns <= 256;
+  static constexpr int kLoaders = kSmall ? 2 : 1;
+  // Whether the registers hold the products of two stages beside the sums.
+  static constexpr bool kOverlapsSums = kPromote && kBands == 1 && kHeld == 0 &&
+                                        kStrips * kStripColumns <= (kSwapped && kBlockScales ? 64 : 128);
 
   static_assert(!kFp8 || kForm == Form::kNt, "FP8 wgmma cannot transpose");
   static_assert(!kSwapped || (kForm == Form::kNt && kDtype != Dtype::kFp8Gradient),
                 "only forward passes swap");
+  static_assert(!kFitted || (kStrips == 1 && kStripColumns % 16 == 0), "each half is whole swizzle patterns");
   static_assert(kBands == 1 || !(kSplits || kBlockScales), "partial sums and block scales know one band");
 };
 
@@ -106,11 +119,11 @@ class TileList {
 
   // Where this block's part of the cluster's tile begins.
   MESHPLAN_DEVICE int row() const {
-    return (*this)[&Tile::row] + ((*this)[&Tile::side_by_side] ? 0 : ptx::cluster_rank() * T::kRows);
+    return (*this)[&Tile::row] + ((*this)[&Tile::side_by_side] ? 0 : ptx::cluster_rank() * args_.tile_rows);
   }
   MESHPLAN_DEVICE int column(int strips) const {
     return (*this)[&Tile::column] +
-           ((*this)[&Tile::side_by_side] ? ptx::cluster_rank() * strips * kStrip : 0);
+           ((*this)[&Tile::side_by_side] ? ptx::cluster_rank() * strips * T::kStripColumns : 0);
   }
 
   // A matrix that has a row for each token is cut into groups; the other has a slab for each group.
