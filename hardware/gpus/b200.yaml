@@ -20,7 +20,7 @@ power: 1000 W
 transposes_fp8: true         # cuBLASLt takes every FP8 layout from Blackwell on
 probed_training_rate: 0.98   # derived: the H100's, whose tables are sustained as the probe's are
 training_rate: 0.849          # fitted to whole runs
-fp4_training_rate: 1.05      # fitted to whole runs
+fp4_training_rate: 1.07      # fitted to whole runs
 
 kernels:
   basis: GEMMs fitted to published inference benchmarks, attention to SimuMax's timings; the rest derived

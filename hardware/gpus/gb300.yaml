@@ -13,7 +13,7 @@ power: 1400 W
 #   GB200   1525   2501   2819        3811
 #   GB300   1843   2873   3193        4599
 training_rate: 0.881         # fitted to whole runs
-fp4_training_rate: 1.12      # fitted to whole runs
+fp4_training_rate: 1.15      # fitted to whole runs
 
 kernels:
   basis: derived from the GB200 by the ratios of published GEMM rates

@@ -30,8 +30,8 @@ runtime:
   gathers_logits: true
   zero1_all_reduces: true
   plain_logit_size: 23.7 B
-  pass_traffic: 3.14
-  pp_contention: 1.2
+  pass_traffic: 3.29
+  pp_contention: 1.22
   extra_per_activation: 4.49 B
   collective_slowdown: 1.22
   pp_jitter: 0.0209

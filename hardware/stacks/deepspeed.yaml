@@ -52,15 +52,16 @@ runtime:
   flattens_gradients: true
   keeps_half_gradients: true  # its BF16 optimizer
   hook_time: 458 us
+  hook_time_per_rank: 2.5 us  # it slices each parameter for every rank; measured on a CPU, with 64 and 512 fake ranks
   step_group_elements: 1000000000
   transformers_modules: true
   # As on hf-trainer, whose kernels these are.
   launch_time: 16.8 us
   routing_launches: 20
-  pass_traffic: 1.3
+  pass_traffic: 1.34
   score_traffic: 1.33
   loss_traffic: 42.9 B
-  step_overhead: 31.6 ms
+  step_overhead: 32.1 ms
   allocator_slack: 0.079
 
 # How far each set of measured runs reaches; written by `./dev refit`.

@@ -29,7 +29,7 @@ runtime:
   casts_weights: true
   cached_reduce_buffers: 2  # assumed to be as on FSDP2
   attention_slowdown: 1.83
-  pass_traffic: 2.91
+  pass_traffic: 3.06
   gather_traffic: 35.5 B
 
 # How far each set of measured runs reaches; written by `./dev refit`.

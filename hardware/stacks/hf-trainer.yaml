@@ -36,8 +36,8 @@ runtime:
   dispatch_sync: 0 us   # the experts' grouped GEMM reads its token counts on the GPU
   routing_launches: 20  # counted in integrations/moe.py
   launch_time: 16.8 us
-  step_overhead: 31.6 ms
-  pass_traffic: 1.3
+  step_overhead: 32.1 ms
+  pass_traffic: 1.34
   score_traffic: 1.33
   loss_traffic: 42.9 B
   allocator_slack: 0.079

@@ -33,7 +33,7 @@ runtime:
   scatters_sends: true
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   launch_time: 60.9 us
-  pass_traffic: 1.6
+  pass_traffic: 1.67
   network_slowdown: 1.65
   pp_contention: 0.644
   collective_slowdown: 0.953

@@ -84,10 +84,10 @@ runtime:
   fused_logit_size: 2 B  # Transformer Engine overwrites the logits with their gradient
   plain_logit_size: 8 B  # assumed: 16-bit logits and gradient around one FP32 copy
   gather_traffic: 4 B    # assumed: its FSDP gathers into the buffers that GEMMs read
-  pass_traffic: 1.23
+  pass_traffic: 1.18
   collective_slowdown: 0.913
   allocator_slack: 0.0488
-  memory_error: 0.082
+  memory_error: 0.077
 
 # How far each set of measured runs reaches; written by `./dev refit`.
 validated:

@@ -33,7 +33,7 @@ runtime:
   zero1_all_reduces: true
   keeps_half_gradients: true
   launch_time: 129 us
-  pass_traffic: 4.24
+  pass_traffic: 4.45
   plain_logit_size: 13.7 B
   memory_error: 0.053
 

@@ -46,9 +46,9 @@ rules:
 # Without torch.compile every operator is a kernel, and under TP each goes through DTensor's dispatch in Python.
 uncompiled:
   fused_activation: false
-  pass_traffic: 2.8    # as on fsdp-eager
-  launch_time: 140 us  # as on the other eager stacks
-  routing_traffic: 7   # assumed: the permutation also gathers, scales and scatters in FP32
+  pass_traffic: 2.8       # as on fsdp-eager
+  tp_launch_time: 260 us  # measured, as are the host's other times
+  routing_traffic: 7      # assumed: the permutation also gathers, scales and scatters in FP32
 
 runtime:
   selective: matmuls
@@ -60,10 +60,12 @@ runtime:
   pipeline_keeps_gathered: true
   offloads_parameters: true
   tp_overlap_buffers: 2
-  launch_time: 40 us  # assumed: compiled code, which no measured run waited for
+  # From the host's time for each further layer in tests/data/measured/timed.csv. Only the sum of these two shows there.
+  launch_time: 40 us
+  hook_time: 345 us
   cached_reduce_buffers: 2.33
-  pass_traffic: 0.96
-  cast_traffic: 2.98
+  pass_traffic: 1.01
+  cast_traffic: 3.1
   ring_traffic: 2.35
   tp_contention: 0.517
 

@@ -108,9 +108,13 @@ class Loader {
 
   // A lead won in a backward pass carries into the next forward one, unless the host stops there for a send.
   void wait_for_launches() {
-    if (layout_.sharding == Sharding::kZero3) {
-      block_.host_forward += runtime_.hook_time * block_.hooked_modules;
-      if (!job_.forward_only) block_.host_backward += runtime_.hook_time * block_.hooked_modules;
+    // Only DeepSpeed, which casts nothing, goes through its hooks for a group of one.
+    const bool hooked = dense_shards(layout_) > 1 || !runtime_.casts_weights;
+    if (hooked && shard_traffic(job_, layout_).gathers_forward) {
+      const Seconds hooks =
+          (runtime_.hook_time + runtime_.hook_time_per_rank * dense_shards(layout_)) * block_.hooked_modules;
+      block_.host_forward += hooks;
+      if (!job_.forward_only) block_.host_backward += hooks;
     }
     const Seconds host = block_.host_forward + block_.host_backward;
     if (host == Seconds{}) return;

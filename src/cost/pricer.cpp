@@ -90,8 +90,8 @@ WorkCost Pricer::of(const ops::Work& work) const {
 
 Seconds Pricer::launch_time(const ops::Operation& operation) const {
   const bool captured = layout_.cuda_graphs && (!operation.routed || job_.fused_experts);
-  return runtime_.launch_time * launches_of(runtime_, operation.launches) *
-         (captured ? runtime_.graph_launch_share : 1);
+  const Seconds each = runtime_.launch_time + (layout_.tp > 1 ? runtime_.tp_launch_time : Seconds{});
+  return each * launches_of(runtime_, operation.launches) * (captured ? runtime_.graph_launch_share : 1);
 }
 
 // A scan's kernels also multiply small matrices, at a rate that follows the SMs and not the memory.

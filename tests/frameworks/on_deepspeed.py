@@ -11,6 +11,7 @@ import deepspeed
 from deepspeed.accelerator import get_accelerator
 from deepspeed.comm import torch as backend
 from hollow import hollow
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from try_frameworks import Launch, join_fake_world
 
 PACKAGE = "deepspeed"
@@ -30,7 +31,12 @@ def start(launch: Launch) -> tuple[dict[str, Any], Any, Callable[[], Any]]:
     engine, data = script["start"](settings, tp, cp), script["batches"](settings, tp, cp)
     if "tensor_parallel" in settings:  # it would compare this rank's data with the others'
         engine.first_dataloader_check.remove()
-    return script, engine, lambda: script["train_step"](engine, data, cp)
+
+    def step() -> Any:
+        with sdpa_kernel([*script["KERNELS"], SDPBackend.MATH], set_priority=True):
+            return script["train_step"](engine, data, cp)
+
+    return script, engine, step
 
 
 def trainer(launch: Launch) -> Callable[[], Any]:

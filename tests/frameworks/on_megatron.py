@@ -40,6 +40,7 @@ STREAMS = ("Stream", "Event", "stream", "current_stream", "default_stream", "syn
 WITHOUT_KERNELS = {
     "transformer_impl": "local",
     "apply_rope_fusion": False,
+    "masked_softmax_fusion": False,
     "moe_permute_fusion": False,
     "gradient_accumulation_fusion": False,
     "no_persist_layer_norm": True,
@@ -139,7 +140,15 @@ def on_host(counts: Any, as_numpy: bool = False, **_: Any) -> Any:
     return counts.numpy() if as_numpy and torch.is_tensor(counts) else counts
 
 
-def stand_ins(launch: Launch) -> list[Any]:
+def for_the_fake_world() -> list[Any]:
+    return [
+        everywhere("validate_uneven_dtensor", None),  # these two compare shards with the other ranks
+        everywhere("update_uneven_dtensor_chunk_metadata", None),
+        everywhere("get_nccl_options", None),  # the fake backend refuses them
+    ]
+
+
+def for_the_gpu(launch: Launch) -> list[Any]:
     return [
         mock.patch.multiple(torch.cuda, **{name: mock.MagicMock() for name in STREAMS}),
         mock.patch("torch.cuda.device_count", return_value=launch.per_node),
@@ -156,10 +165,7 @@ def stand_ins(launch: Launch) -> list[Any]:
         everywhere("_get_all_rng_states", ()),
         everywhere("_set_all_rng_states", None),
         everywhere("is_inference_column_parallel_linear", False),
-        everywhere("validate_uneven_dtensor", None),  # these two compare shards with the other ranks
-        everywhere("update_uneven_dtensor_chunk_metadata", None),
         everywhere("report_memory", None),
-        everywhere("get_nccl_options", None),  # the fake backend refuses them
         mock.patch.object(WrappedTorchNorm, "__new__", plain_norm),  # these two refuse SP and CP
         mock.patch.object(DotProductAttention, "__init__", lambda self, *_, **__: torch.nn.Module.__init__(self)),
         mock.patch.object(DotProductAttention, "forward", attend),
@@ -176,7 +182,7 @@ def wrapped_model(args: Any, launch: Launch) -> tuple[list[Any], Any]:
     config.validate()
     global_vars.set_run_config(config)
     join_fake_world(launch)
-    for stand_in in stand_ins(launch):
+    for stand_in in for_the_fake_world() + ([] if torch.cuda.is_available() else for_the_gpu(launch)):
         FOR_GOOD.enter_context(stand_in)
     groups = initialize.initialize_megatron(training=True, allow_no_cuda=True, skip_dependency_compilation=True)
     argument_utils.resolve_tokenizer_vocab_size(config)
@@ -199,7 +205,7 @@ def parse(launch: Launch) -> tuple[Any, dict[str, Any]]:
 def trainer(launch: Launch) -> Callable[[], Any]:
     args, found = parse(launch)
     chunks, optimizer = wrapped_model(args, launch)
-    text = itertools.repeat(torch.zeros(args.micro_batch_size, args.seq_length + 1, dtype=torch.long))
+    text = itertools.repeat(torch.randint(args.vocab_size, (args.micro_batch_size, args.seq_length + 1)))
 
     def step() -> None:
         for chunk in chunks:

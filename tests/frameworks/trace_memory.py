@@ -7,12 +7,10 @@ second step's figures are written back into the row. Rows that are named also li
 """
 
 import contextlib
-import csv
 import importlib
 import io
 import logging
 import multiprocessing
-import subprocess
 import sys
 import tempfile
 import warnings
@@ -23,9 +21,8 @@ from unittest import mock
 
 import torch
 from hollow import Storage, hollow, stand_in_for_kernels
-from try_frameworks import capture
+from job_table import exported, read_rows, write_rows
 
-LABELS = ("id", "set", "source", "memory_rank", "layer_kept_mib", "peak_allocated_gib")
 LAYERS = ("TransformerBlock", "DecoderLayer", "TransformerLayer")
 
 
@@ -34,11 +31,7 @@ def framework_of(row: dict[str, str]) -> ModuleType:
 
 
 def trace(plan: Path, row: dict[str, str], folder: Path) -> tuple[dict[str, str], list[str]]:
-    script = folder / ("1.sh" if row["memory_rank"] == "last" else "0.sh")
-    flags = [f"--{key.replace('_', '-')}={value}" for key, value in row.items() if value and key not in LABELS]
-    script.write_bytes(subprocess.run([plan, "export", "--slurm", *flags], capture_output=True, check=False).stdout)
-    script.with_suffix(".json").write_text('{"sm": 9}')
-    launch = capture(script)
+    launch = exported(plan, row, folder)
     entering: list[dict[int, Storage]] = []
     with (
         mock.patch("torch.cuda.get_device_capability", return_value=(9, 0)),
@@ -69,7 +62,7 @@ def is_layer(module: torch.nn.Module) -> bool:
 def main(plan: Path, table: Path, named: list[str]) -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    rows = list(csv.DictReader(table.read_text().splitlines()))
+    rows = read_rows(table)
     for row in rows:
         if named and row["id"] not in named:
             continue
@@ -79,10 +72,7 @@ def main(plan: Path, table: Path, named: list[str]) -> None:
             figures, tensors = pool.submit(trace, plan, row, Path(folder)).result()
         row.update(figures)
         print(f"{row['id']}: {figures}", *(tensors if named else []), sep="\n", flush=True)
-        with table.open("w", newline="") as file:
-            writer = csv.DictWriter(file, list(row), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
+        write_rows(table, rows)
 
 
 if __name__ == "__main__":

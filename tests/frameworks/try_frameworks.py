@@ -5,7 +5,7 @@ Usage: try_frameworks.py megatron|torchtitan|deepspeed FOLDER
 Each N.sh in FOLDER is run by bash, with a stand-in for torchrun that only records its arguments and environment.
 on_FRAMEWORK.py then starts one rank of that launch, under a fake process group, as far as the wrapped model.
 It defines PACKAGE, and facts(launch), whose every key must have the value that N.json expects.
-Its trainer(launch) is for trace_memory.py.
+Its trainer(launch) is for trace_memory.py and time_rank.py.
 """
 
 import contextlib

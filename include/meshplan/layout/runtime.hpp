@@ -105,7 +105,7 @@ struct Runtime {
   bool keeps_half_gradients = false;  // a 16-bit gradient stays beside the FP32 one that it is added to
 
   // More fitted constants.
-  Seconds hook_time;         // the host's, for each module with weights in each pass under ZeRO 3
+  Seconds hook_time;         // the host's, for each module with weights in each pass that gathers them
   Seconds scan_time;         // measured: what one SM adds for each MiB that a recurrent layer's scan moves
   Bytes requantise_traffic;  // the time of quantising one parameter's moments, as the bytes moved meanwhile
   double idle_boost = 0;
@@ -125,6 +125,10 @@ struct Runtime {
   bool weighs_expert_outputs = false;  // and so keeps them, for the router's gradient
   bool keeps_gathered_experts =
       false;  // under ZeRO 3, autograd's views of their weights outlive the forward pass
+
+  // More of the host's time, measured.
+  Seconds hook_time_per_rank;  // what each rank of the shard group adds to `hook_time`
+  Seconds tp_launch_time;      // what TP adds to `launch_time`
 };
 
 // A fitted constant: its key in a stack's file, and the range in which it is physically plausible.

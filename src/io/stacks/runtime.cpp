@@ -91,6 +91,8 @@ const std::vector<RuntimeConstant>& runtime_constants() {
       {"dispatch_sync", &Runtime::dispatch_sync, 0, 0.02},
       {"step_overhead", &Runtime::step_overhead, 0, 10},
       {"hook_time", &Runtime::hook_time, 0, 0.02},
+      {"hook_time_per_rank", &Runtime::hook_time_per_rank, 0, 1e-3},
+      {"tp_launch_time", &Runtime::tp_launch_time, 0, 5e-3},
       {"scan_time", &Runtime::scan_time, 0, 1e-3},
       {"requantise_traffic", &Runtime::requantise_traffic, 0, 1000},
       {"idle_boost", &Runtime::idle_boost, 0, 0.5},

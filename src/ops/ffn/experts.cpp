@@ -35,12 +35,18 @@ void add_router(BlockBuilder& block) {
   routing.launches = {.modules = 0, .routers = 1};
 }
 
-// Copies tokens into expert order, or sums them back. Fused experts leave that to the dispatcher's own
-// kernel, which needs no index or padding kernels around it.
+// Megatron's flex dispatchers put the tokens in expert order and pad them in one kernel, which needs no index
+// kernels around it (skip_routed_expert_padding in moe_utils.py, and fused_a2a.py).
+bool dispatcher_permutes(const BlockBuilder& block) {
+  return block.job.fused_experts ||
+         (block.runtime.grouped_linear && block.layout.dispatcher == Dispatcher::kDeepEp);
+}
+
+// Copies tokens into expert order, or sums them back.
 Operation& add_permutation(BlockBuilder& block, std::string_view name, Bytes moved) {
-  Operation& operation = block.add(
-      name, MemoryPass{moved, moved,
-                       block.job.fused_experts ? MemoryPass::Class::kCopy : MemoryPass::Class::kPermutation});
+  using enum MemoryPass::Class;
+  Operation& operation =
+      block.add(name, MemoryPass{moved, moved, dispatcher_permutes(block) ? kCopy : kPermutation});
   operation.scratch = moved;
   return operation;
 }
@@ -60,7 +66,7 @@ double busiest_share(const BlockBuilder& block) {
 // expert.
 void add_grouped_linear_passes(BlockBuilder& block, double rows, int width) {
   const Bytes size = block.tensor(rows, width);
-  if (is_quantised(block.job.precision))
+  if (is_quantised(block.job.precision) && !dispatcher_permutes(block))
     block.add("pad and unpad", MemoryPass{4 * size, 4 * size, MemoryPass::Class::kCopy, 2}).launches.modules =
         2;
   if (!block.model.mlp_bias) return;

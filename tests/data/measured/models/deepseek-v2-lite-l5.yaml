@@ -1,0 +1,3 @@
+name: deepseek-v2-lite-l5
+extends: deepseek-v2-lite
+layers: 5

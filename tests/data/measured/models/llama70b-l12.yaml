@@ -1,0 +1,3 @@
+name: llama70b-l12
+extends: llama70b
+layers: 12

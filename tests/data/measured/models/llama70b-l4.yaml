@@ -1,0 +1,3 @@
+name: llama70b-l4
+extends: llama70b
+layers: 4

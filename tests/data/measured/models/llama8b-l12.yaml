@@ -1,0 +1,3 @@
+name: llama8b-l12
+extends: llama8b
+layers: 12

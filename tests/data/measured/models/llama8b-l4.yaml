@@ -1,0 +1,3 @@
+name: llama8b-l4
+extends: llama8b
+layers: 4

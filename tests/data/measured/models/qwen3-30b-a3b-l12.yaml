@@ -1,0 +1,3 @@
+name: qwen3-30b-a3b-l12
+extends: qwen3-30b-a3b
+layers: 12
