@@ -1,10 +1,10 @@
 # What holds for every serving engine. The numbers but `acceptance` are fitted by `./dev refit`.
 
 acceptance: 0.75              # of a draft token, unless the job says; assumed
-routing_evenness: 1.37         # the shape of the gamma distribution of the experts' popularity; large is even
-routing_imbalance: 1.2        # how much of the busiest rank's excess shows in the step
-exchange_exposed: 1.92           # the experts' all-to-all in a step, over its time alone
-tokenising_us: 2.55              # the host's time for each token of a prompt
+routing_evenness: 1.12         # the shape of the gamma distribution of the experts' popularity; large is even
+routing_imbalance: 1.16        # how much of the busiest rank's excess shows in the step
+exchange_exposed: 1.88           # the experts' all-to-all in a step, over its time alone
+tokenising_us: 1.63              # the host's time for each token of a prompt
 
 # The format that a model was released in, where that is not 16 bits. It is the default `precision`.
 checkpoints:

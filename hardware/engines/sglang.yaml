@@ -23,19 +23,19 @@ limits:                          # srt/arg_groups/memory_hook.py: it reserves 51
 
 constants:                       # fitted by `./dev refit`, which also writes `validated`; src/serve/engine.hpp explains them
   kernel_time: 0.741 us
-  pass_traffic: 1
+  pass_traffic: 0.985
   gemm_slowdown: 0.94
-  expert_slowdown: 0.778
+  expert_slowdown: 0.791
   attention_slowdown: 0.959
   all_reduce_latency: 1.91
   launch_time: 84.6 us
-  step_overhead: 358 us
-  sequence_overhead: 6.45 us
-  request_latency: 7.05 ms
+  step_overhead: 346 us
+  sequence_overhead: 6.58 us
+  request_latency: 7.7 ms
 
 validated:
-  errors: {tpot: 0.21, ttft: 0.28, throughput: 0.19}
-  disaggregated_errors: {tpot: 0.29, ttft: 0.88, throughput: 0.10}
+  errors: {tpot: 0.21, ttft: 0.29, throughput: 0.19}
+  disaggregated_errors: {tpot: 0.30, ttft: 0.89, throughput: 0.11}
   traits:
     - ampere GPUs
     - attention DP

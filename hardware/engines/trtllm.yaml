@@ -20,20 +20,20 @@ limits:
   - {max_batch: 2048, max_tokens: 8192, memory_fraction: 0.9}
 
 constants:                       # fitted by `./dev refit`, which also writes `validated`; src/serve/engine.hpp explains them
-  kernel_time: 1.01 us
-  pass_traffic: 1.2
+  kernel_time: 0.932 us
+  pass_traffic: 1.23
   gemm_slowdown: 1.03
-  expert_slowdown: 0.913
+  expert_slowdown: 0.927
   attention_slowdown: 1.1
-  all_reduce_latency: 0.586
-  launch_time: 48.9 us
-  step_overhead: 226 us
+  all_reduce_latency: 0.576
+  launch_time: 47.4 us
+  step_overhead: 289 us
   sequence_overhead: 8.79 us
-  request_latency: 94.4 ms
+  request_latency: 99.7 ms
 
 validated:
-  errors: {tpot: 0.17, ttft: 0.73, throughput: 0.23}
-  disaggregated_errors: {tpot: 0.17, ttft: 0.96, throughput: 0.37}
+  errors: {tpot: 0.17, ttft: 0.74, throughput: 0.22}
+  disaggregated_errors: {tpot: 0.16, ttft: 0.96, throughput: 0.37}
   traits:
     - TP across nodes
     - ampere GPUs

@@ -26,15 +26,15 @@ limits:                          # engine/arg_utils.py; a later line overrides a
 
 constants:                       # fitted by `./dev refit`, which also writes `validated`; src/serve/engine.hpp explains them
   kernel_time: 1.79 us
-  pass_traffic: 1.34
+  pass_traffic: 1.32
   gemm_slowdown: 1.36
   expert_slowdown: 0.84
   attention_slowdown: 0.974
   all_reduce_latency: 0.8
   launch_time: 49.1 us
   step_overhead: 395 us
-  sequence_overhead: 5.19 us
-  request_latency: 25.9 ms
+  sequence_overhead: 5.68 us
+  request_latency: 27.6 ms
 
 validated:
   errors: {tpot: 0.13, ttft: 0.52, throughput: 0.28}
