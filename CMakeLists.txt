@@ -67,8 +67,23 @@ add_custom_command(
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMENT "Embedding the built-in descriptors"
   VERBATIM)
-set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_sources(meshplan_io PRIVATE ${embedded})
+
+# They are also parsed here, except for the families, which use aliases, and where no built program can run.
+set(recorded ${PROJECT_BINARY_DIR}/embedded_files_recorded.cpp)
+if(CMAKE_CROSSCOMPILING)
+  file(CONFIGURE OUTPUT ${recorded} CONTENT "#include \"io/documents/recorded_yaml.hpp\"
+std::string_view meshplan::recorded_events(std::string_view) { return {}; }\n")
+else()
+  add_executable(record_yaml src/cmake/record_yaml.cpp)
+  target_link_libraries(record_yaml PRIVATE meshplan_yaml-cpp)
+  target_link_options(record_yaml PRIVATE ${standalone_options})
+  list(FILTER descriptors EXCLUDE REGEX /families/)
+  add_custom_command(OUTPUT ${recorded} COMMAND record_yaml ${recorded} ${descriptors}
+                     DEPENDS record_yaml ${descriptors} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                     COMMENT "Parsing the built-in descriptors" VERBATIM)
+endif()
+set_source_files_properties(${embedded} ${recorded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_sources(meshplan_io PRIVATE ${embedded} ${recorded})
 
 # Other programs get the modules as one library.
 add_library(meshplan STATIC ${objects})

@@ -54,6 +54,10 @@ Settings parse_arguments(const Command& command, const std::vector<std::string>&
   };
   const std::vector<Flag> flags = command.all_flags();
   for (const Flag& flag : flags) {
+    // CLI11 compares each new option with all the others, which takes longer than an estimate.
+    const std::string start = "--" + flag.key.substr(0, flag.key.find('_'));
+    if (std::ranges::none_of(words, [&](const std::string& word) { return word.starts_with(start); }))
+      continue;
     const auto take_flag = [&](const CLI::results_t& values) {
       take_operands();
       // In `plan show --json llama8b`, the word after the switch is not its value.

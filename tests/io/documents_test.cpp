@@ -1,6 +1,10 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "io/documents/recorded_yaml.hpp"
+#include "meshplan/input/embedded.hpp"
 #include "meshplan/input/limits.hpp"
 #include "meshplan/input/node.hpp"
 #include "support/support.hpp"
@@ -17,6 +21,19 @@ std::string yaml_error(const std::string& text) {
 
 std::string json_error(const std::string& text) {
   return error_of([&] { return parse_json(text, "f.json"); });
+}
+
+bool alike(const Node& a, const Node& b) {
+  return a.kind == b.kind && a.key == b.key && a.text == b.text && a.where.line == b.where.line &&
+         std::ranges::equal(a.children, b.children, alike);
+}
+
+TEST_CASE("a built-in file that the build has parsed reads as its text does") {
+  for (const EmbeddedFile& file : embedded_files()) {
+    CAPTURE(file.path);
+    CHECK(recorded_events(file.path).empty() == file.path.starts_with("models/families/"));
+    CHECK(alike(embedded_file(file.path), parse_yaml(file.text, "f.yaml")));
+  }
 }
 
 TEST_CASE("values know their lines, in YAML and in JSON") {

@@ -190,6 +190,16 @@ TEST_CASE("when nothing fits: the closest layout, and the fewest GPUs that would
   }
 }
 
+TEST_CASE("the fewest GPUs that fit allow for frozen weights, which have no gradients") {
+  const std::string job =
+      "model: llama70b, cluster: rtx-4090, tuning: qlora, offload: none, seq_len: 1024, global_batch: 24, "
+      "gpus: ";
+  const int fewest = search_for(job + "1").fewest_gpus;
+  REQUIRE(fewest > 1);
+  for (int gpus = 2; gpus <= fewest; ++gpus)
+    CHECK(search_for(job + std::to_string(gpus)).plans.empty() == (gpus < fewest));
+}
+
 TEST_CASE("a prime number of GPUs gets an answer or a reason") {
   CHECK(winner_of("model: llama8b, gpus: 61").layout.dp == 61);
   CHECK(winner_of("model: llama8b, gpus: 17, global_batch: 512").layout.pp == 17);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "io/documents/recorded_yaml.hpp"
 #include "io/text/ascii.hpp"
 #include "meshplan/input/files.hpp"
 #include "meshplan/input/text.hpp"
@@ -140,10 +141,15 @@ std::vector<IndexEntry> flat_entries(DescriptorKind kind, std::vector<std::strin
   return found;
 }
 
+Node parse_built_in(std::string_view text, const std::string& source) {
+  const std::string_view events = recorded_events(std::string_view(source).substr(kBuiltIn.size()));
+  return events.empty() ? parse_yaml(text, source) : replay_yaml(events, source);
+}
+
 }  // namespace
 
 Node IndexEntry::parse() const {
-  return built_in_text.empty() ? read_document(source) : parse_yaml(built_in_text, source);
+  return built_in_text.empty() ? read_document(source) : parse_built_in(built_in_text, source);
 }
 
 std::vector<std::string> IndexEntry::other_names(std::string_view hint) const {
@@ -191,7 +197,7 @@ std::string file_stem(std::string_view path) {
 
 Node embedded_file(std::string_view path) {
   for (const EmbeddedFile& file : embedded_files()) {
-    if (file.path == path) return parse_yaml(file.text, std::string(kBuiltIn).append(path));
+    if (file.path == path) return parse_built_in(file.text, std::string(kBuiltIn).append(path));
   }
   throw InputError("there is no built-in file " + in_quotes(path));
 }

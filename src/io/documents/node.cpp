@@ -75,7 +75,9 @@ std::vector<Node> Node::as_list() const {
 }
 
 std::size_t Node::as_one_of(const std::vector<std::string_view>& words) const {
-  const std::string typed = folded_name(as_text());
+  if (const auto exact = std::ranges::find(words, as_text()); exact != words.end())
+    return exact - words.begin();
+  const std::string typed = folded_name(text);
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (folded_name(words[i]) == typed) return i;
   }

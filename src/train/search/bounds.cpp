@@ -23,13 +23,13 @@ Seconds least_after_last_task(SpaceCache& cache, const Layout& layout,
     const bool ends_last = ends_upstream(
         {.schedule = schedule.pipelining.schedule, .forward_only = cache.space().job().forward_only});
     for (const SplitCounts& split : schedule.splits) {
-      if (owned == nullptr || *owned != split.holders.front().owns) {
+      if (owned == nullptr || *owned != split.holders().front()->owns) {
         ops::Parameters parameters;
         for (std::size_t block = 0; block < loaded.plain.size(); ++block)
-          parameters.add(loaded.plain[block].parameters, split.holders.front().owns[block]);
+          parameters.add(loaded.plain[block].parameters, split.holders().front()->owns[block]);
         step = &cache.least_step_cost(layout, parameters,
                                       loaded.plain[ops::BlockRow::kEmbedding].parameters.total());
-        owned = &split.holders.front().owns;
+        owned = &split.holders().front()->owns;
       }
       least = std::min(least, step->update.total() + (ends_last ? step->flush : Seconds{}));
     }
@@ -47,7 +47,7 @@ Seconds path_floor(const std::vector<ScheduleCounts>& schedules, const BlockSumm
   Seconds shortest{kNever};
   for (const ScheduleCounts& schedule : schedules) {
     for (const SplitCounts& split : schedule.splits)
-      shortest = std::min(shortest, split.longest_path.length(summary.times));
+      shortest = std::min(shortest, split.longest_path->length(summary.times));
   }
   return shortest * kRoundingRoom;
 }
@@ -139,9 +139,9 @@ void ShardingFloors::add_overheads(SpaceCache& cache, const std::vector<Schedule
 
 ShardingFloors::Loads ShardingFloors::loads_of(const SplitCounts& split) const {
   Loads loads;
-  for (std::size_t i = 0; i < split.holders.size(); ++i) {
+  for (std::size_t i = 0; i < split.holders().size(); ++i) {
     for (std::size_t block = 0; block < row_->size(); ++block)
-      loads[i].state.add(state_of_block_[block], split.holders[i].owns[block]);
+      loads[i].state.add(state_of_block_[block], split.holders()[i]->owns[block]);
   }
   return loads;
 }
@@ -189,20 +189,21 @@ Bytes ShardingFloors::needed(const HeldState& held, Offload offload, Bytes activ
 // with the fewest layers recomputed that every holder has room for, and the longest one; and then the
 // slowest update.
 Floor ShardingFloors::floor(const SplitCounts& split, Loads& loads, MemorySaving saving) const {
-  const int most = saving.recompute == Recompute::kNone ? 0 : split.largest_chunk;
+  const int most = saving.recompute == Recompute::kNone ? 0 : split.facts->largest_chunk;
   Bytes leanest;
-  for (std::size_t i = 0; i < split.holders.size(); ++i) {
+  for (std::size_t i = 0; i < split.holders().size(); ++i) {
     std::optional<Bytes>& fewest = loads[i].leanest_activations[saving.recompute];
-    if (!fewest) fewest = activations(split.holders[i], saving.recompute, most);
+    if (!fewest) fewest = activations(*split.holders()[i], saving.recompute, most);
     leanest = std::max(leanest, needed(loads[i].state, saving.offload, *fewest));
-    if (leanest > goal_->most_memory || overflows_host(split.holders[i], loads[i].state, saving)) return {};
+    if (leanest > goal_->most_memory || overflows_host(*split.holders()[i], loads[i].state, saving))
+      return {};
   }
   if (goal_->objective == Objective::kMemory) return {leanest.value()};
 
   int layers = std::min(1, most);
-  for (std::size_t i = 0; i < split.holders.size(); ++i) {
+  for (std::size_t i = 0; i < split.holders().size(); ++i) {
     const auto overflows = [&](int n) {
-      return needed(loads[i].state, saving.offload, activations(split.holders[i], saving.recompute, n)) >
+      return needed(loads[i].state, saving.offload, activations(*split.holders()[i], saving.recompute, n)) >
              goal_->most_memory;
     };
     if (layers < most && overflows(layers))
@@ -210,7 +211,7 @@ Floor ShardingFloors::floor(const SplitCounts& split, Loads& loads, MemorySaving
   }
   const TimeFloor& least = time_floor(saving);
   const Seconds recomputing =
-      total_of(split.layers.recomputed[layers], summary_->under[saving.recompute].added);
+      total_of(split.facts->layers.recomputed[layers], summary_->under[saving.recompute].added);
   Seconds slower_update;
   if (saving.offload == Offload::kOptimizer || saving.offload == Offload::kParameters) {
     for (const Load& load : loads)
@@ -228,7 +229,7 @@ double ShardingFloors::score(const SplitCounts& split, MemorySaving saving, cons
     const Seconds plain = blocks.plain[block].time();
     const Seconds again = blocks.recomputed[block].time();
     const int all = row_->all()[block];
-    const int recomputed = split.layers.recomputed[recompute_layers][block];
+    const int recomputed = split.facts->layers.recomputed[recompute_layers][block];
     const Seconds either = std::min(plain, again);
     least.times.whole[block] = recomputed == all ? again : either;
     least.times.forward[block] =
@@ -245,18 +246,29 @@ const ShardingFloors::TimeFloor& ShardingFloors::time_floor(MemorySaving saving)
 }
 
 double ShardingFloors::score(const SplitCounts& split, const TimeFloor& least, Seconds all_blocks) const {
-  const Seconds mean_rank = all_blocks * rounds_ + split.mean_ways.length(least.times);
-  return (std::max(mean_rank, split.longest_path.length(least.times)) + least.after_last_task).value() *
+  const Seconds mean_rank = all_blocks * rounds_ + split.facts->mean_ways.length(least.times);
+  return (std::max(mean_rank, split.longest_path->length(least.times)) + least.after_last_task).value() *
          kRoundingRoom;
 }
 
 double ShardingFloors::lowest(std::span<const ScheduleCounts> schedules,
-                              const std::vector<MemorySaving>& savings, double cutoff) const {
+                              const std::vector<MemorySaving>& all_savings, double cutoff) const {
   const bool timed = goal_->objective == Objective::kTime;
+  // Some rank holds at least the mean state, and that is often enough to rule a saving out.
+  HeldState mean;
+  for (std::size_t block = 0; block < row_->size(); ++block)
+    mean.add(state_of_block_[block], static_cast<double>(row_->all()[block]) / sharded_->pp);
+  std::array<MemorySaving, kMostSavings> room;
+  const auto has_room = [&](MemorySaving saving) {
+    return needed(mean, saving.offload, {}) <= goal_->most_memory;
+  };
+  const std::span savings(room.begin(), std::ranges::copy_if(all_savings, room.begin(), has_room).out);
+  if (savings.empty()) return kNever;
+
   double lowest = kNever;
   for (const ScheduleCounts& schedule : schedules) {
     for (const SplitCounts& split : schedule.splits) {
-      const double path = timed ? split.longest_path.length(summary_->times).value() * kRoundingRoom : 0;
+      const double path = timed ? split.longest_path->length(summary_->times).value() * kRoundingRoom : 0;
       if (path > cutoff) lowest = std::min(lowest, path);
       if (path >= lowest) continue;
       Loads loads = loads_of(split);

@@ -63,7 +63,7 @@ class ShardingFloors {
 
   // The lowest of all, but no work is spent on those above `cutoff`.
   [[nodiscard]] double lowest(std::span<const ScheduleCounts> schedules,
-                              const std::vector<MemorySaving>& savings, double cutoff) const;
+                              const std::vector<MemorySaving>& all_savings, double cutoff) const;
 
  private:
   struct TimeFloor {

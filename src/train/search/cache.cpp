@@ -227,6 +227,15 @@ const Splits& SpaceCache::splits(const PipelineShape& shape, const BlockWeights&
                     [&] { return splits_to_try(*space_, row_, weights, shape.pp, shape.vpp); });
 }
 
+const SplitFacts& SpaceCache::facts(const PipelineShape& shape, const std::vector<int>& stage_layers) {
+  std::vector<int> key(stage_layers.size() + 3);
+  std::ranges::copy(stage_layers, std::ranges::copy(std::array{static_cast<int>(shape.schedule), shape.pp,
+                                                               shape.micro_batches},
+                                                    key.begin())
+                                      .out);
+  return remembered(facts_, key, [&] { return facts_of(*this, shape, stage_layers); });
+}
+
 const WarmUp& SpaceCache::warm_up(const PipelineShape& shape, int rank) {
   return remembered(warm_ups_,
                     {static_cast<int>(shape.schedule), shape.pp, shape.vpp, shape.micro_batches, rank},

@@ -103,6 +103,7 @@ class SpaceCache {
 
   const BlockSummary& summary(const Layout& experts);
   const Splits& splits(const PipelineShape& shape, const BlockWeights& weights);
+  const SplitFacts& facts(const PipelineShape& shape, const std::vector<int>& stage_layers);
   const WarmUp& warm_up(const PipelineShape& shape, int rank);
   const std::vector<ScheduleCounts>& schedules(const Layout& stages, const BlockWeights& weights);
 
@@ -120,8 +121,8 @@ class SpaceCache {
   struct Hash {
     template <class Key>
     std::size_t operator()(const Key& key) const {
-      const auto bytes = std::bit_cast<std::array<char, sizeof key>>(key);
-      return std::hash<std::string_view>()({bytes.data(), bytes.size()});
+      return std::hash<std::string_view>()(
+          {reinterpret_cast<const char*>(key.data()), key.size() * sizeof key[0]});
     }
   };
   template <class Number, std::size_t N, class Value>
@@ -145,6 +146,7 @@ class SpaceCache {
   Table<int, 5, StateRates> state_rates_;
   Table<int, 5, WarmUp> warm_ups_;
   Table<int, kWeighted, Splits> splits_;
+  std::unordered_map<std::vector<int>, SplitFacts, Hash> facts_;
   Table<int, kWeighted, std::vector<ScheduleCounts>> schedules_;
   std::map<PipelineShape, std::shared_ptr<const std::vector<Program>>> programs_;
   std::size_t steps_held_ = 0;

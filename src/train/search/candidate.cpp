@@ -13,7 +13,6 @@ namespace meshplan {
 namespace {
 
 constexpr double kPriceOfSafety = 0.01;
-constexpr std::size_t kMostSavings = kCountOf<Offload> * kCountOf<Recompute>;
 
 // A layout with every choice made, built but not played.
 struct Built {
@@ -86,8 +85,8 @@ class CandidateTrial {
     if (hopeless && trial_.disposition >= at_least) return false;
 
     Layout layout = with(candidate_, saving);
-    layout.stage_layers = split.stage_layers;
-    layout.recompute_layers = saving.recompute == Recompute::kNone ? 0 : split.largest_chunk;
+    layout.stage_layers = split.facts->stage_layers;
+    layout.recompute_layers = saving.recompute == Recompute::kNone ? 0 : split.facts->largest_chunk;
     if (!goal_.admits(job_, layout)) return false;
     if (layout.cuda_graphs && space_.pins().cuda_graphs.empty())
       layout.cuda_graphs = space_.launches_graphs(layout);

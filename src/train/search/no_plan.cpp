@@ -12,7 +12,6 @@
 #include "meshplan/input/limits.hpp"
 #include "meshplan/layout/defaults.hpp"
 #include "meshplan/layout/validity.hpp"
-#include "meshplan/workload/state.hpp"
 #include "traversal.hpp"
 
 namespace meshplan {
@@ -76,12 +75,6 @@ std::optional<Layout> first_that_adds_up(const Job& job, const LayoutPins& pins)
   return std::nullopt;
 }
 
-// No layout holds less than this: every parameter's weight and gradient once, over all the GPUs.
-bool state_could_fit(const Job& job) {
-  const Bytes each = element_size(job.precision) + (job.forward_only ? Bytes{} : state_sizes(job).gradient);
-  return each * static_cast<double>(parameters(job.model)) / job.gpus <= job.cluster.gpu.memory;
-}
-
 // Every count within a node; then whole nodes, and on large clusters sixteen counts to each doubling.
 int next_gpu_count(int gpus, int per_node) {
   if (gpus < per_node) return gpus + 1;
@@ -113,7 +106,6 @@ int fewest_gpus_that_fit(const Space& space, Workers& workers) {
   Job job = space.job();
   const auto fits_on = [&](int gpus) {
     job.gpus = gpus;
-    if (!state_could_fit(job)) return false;
     const Space larger(job, space.pins(), space.any_stack());
     SpaceCache cache(larger);
     Goal any_fit = fastest_goal(job, 1);

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 #include <ranges>
-
 #include <utility>
+
 #include "cache.hpp"
 
 namespace meshplan {
@@ -16,28 +17,49 @@ void add_runs(ops::PerBlock<Sum>& runs, const ops::PerBlock<Count>& counts, Time
   for (std::size_t block = 0; block < runs.size(); ++block) runs[block] += counts[block] * times;
 }
 
+template <class Count>
+bool covers(const ops::PerBlock<Count>& more, const ops::PerBlock<Count>& fewer) {
+  return std::ranges::equal(more, fewer, std::greater_equal{});
+}
+
 // The ways down and up together run the chunks before a rank forward and backward; the way down alone,
 // forward.
-void add_paths(SplitCounts& split, const PipelineShape& shape, const std::vector<ops::BlockCounts>& counts,
-               const BlockWeights& weights) {
-  constexpr double kUsualForwardShare = 1.0 / 3;  // only to pick a rank: any rank's path is a floor
+void add_paths(SplitFacts& split, const PipelineShape& shape, const std::vector<ops::BlockCounts>& counts) {
   const int ranks = distinct_ranks(shape);
   const auto way = ends_upstream(shape) ? &Path::whole : &Path::forward;
-  const auto weigh = [&](const BlockRuns& runs) {
-    return std::inner_product(runs.begin(), runs.end(), weights.begin(), 0.0);
-  };
   Path ways;
-  double longest = -1;
   for (int rank = 0; rank < ranks; ++rank) {
     Path path = ways;
     for (const int chunk : chunks_of_rank(shape, rank))
       add_runs(path.whole, counts[chunk], static_cast<double>(micro_batches_per_chunk(shape)));
-    const double length = weigh(path.whole) + weigh(path.forward) * kUsualForwardShare;
-    if (length > longest) split.longest_path = path;
-    longest = std::max(longest, length);
+    // The ways only grow, so the whole passes decide whether an earlier path can be longer.
+    std::erase_if(split.paths, [&](const Path& earlier) { return covers(path.whole, earlier.whole); });
+    split.paths.push_back(path);
     add_runs(split.mean_ways.*way, ways.*way, 1.0 / ranks);
     if (!is_staggered(shape)) add_runs(ways.*way, counts[rank], 1);
   }
+}
+
+SplitCounts weighed(const SplitFacts& facts, const ops::BlockRow& row, const BlockWeights& weights) {
+  constexpr double kUsualForwardShare = 1.0 / 3;  // only to pick a rank: any rank's path is a floor
+  const auto weigh = [&](const BlockRuns& runs) {
+    return std::inner_product(runs.begin(), runs.begin() + static_cast<std::ptrdiff_t>(row.size()),
+                              weights.begin(), 0.0);
+  };
+  const auto length = [&](const Path& path) {
+    return weigh(path.whole) + weigh(path.forward) * kUsualForwardShare;
+  };
+  const auto layers = [&](const Holder& holder) {
+    int owned = 0;
+    for (std::size_t kind = 1; row.is_layer(kind); ++kind) owned += holder.owns[kind] * weights[kind];
+    return owned;
+  };
+  SplitCounts split{&facts, &*std::ranges::max_element(facts.paths, {}, length), {&facts.holders.front()}, 1};
+  for (const Holder* holder :
+       {&*std::ranges::max_element(facts.holders, {}, layers), &facts.holders.back()}) {
+    if (holder != split.holders().back()) split.fullest.at(split.fullest_count++) = holder;
+  }
+  return split;
 }
 
 class SplitCounter {
@@ -52,20 +74,21 @@ class SplitCounter {
     std::exclusive_scan(stage_layers.begin(), stage_layers.end(), starts_.begin(), 0);
   }
 
-  SplitCounts count(const BlockWeights& weights) && {
+  SplitFacts count() && {
     split_.layers = held(std::views::iota(0, shape_.chunks()), [](int /*chunk*/) { return 1; });
-    add_paths(split_, shape_, counts_, weights);
-    std::vector<int> owned(distinct_ranks(shape_));  // DualPipe's ranks also own their mirror's layers
-    for (int chunk = 0; chunk < shape_.chunks(); ++chunk) {
-      if (chunk % shape_.pp >= std::ssize(owned)) continue;
-      for (std::size_t kind = 1; row_.is_layer(kind); ++kind)
-        owned[chunk % shape_.pp] += counts_[chunk][kind] * weights[kind];
+    add_paths(split_, shape_, counts_);
+    std::vector<ops::BlockCounts> earlier;
+    for (int rank = 0; rank < shape_.pp; ++rank) {
+      ops::BlockCounts layers{};
+      for (const int chunk : chunks_of_rank(shape_, rank)) {
+        for (std::size_t kind = 1; row_.is_layer(kind); ++kind) layers[kind] += counts_[chunk][kind];
+      }
+      const bool outweighed =
+          std::ranges::any_of(earlier, [&](const auto& other) { return covers(other, layers); });
+      if (outweighed && rank + 1 < shape_.pp) continue;
+      earlier.push_back(layers);
+      split_.holders.push_back(holder(rank));
     }
-    const auto heaviest = static_cast<int>(std::ranges::max_element(owned) - owned.begin());
-    split_.holders.reserve(3);
-    split_.holders.push_back(holder(0));
-    if (heaviest > 0) split_.holders.push_back(holder(heaviest));
-    if (heaviest < shape_.pp - 1) split_.holders.push_back(holder(shape_.pp - 1));
     return std::move(split_);
   }
 
@@ -108,11 +131,15 @@ class SplitCounter {
   const ops::BlockRow& row_;
   const PipelineShape& shape_;
   std::vector<ops::BlockCounts> counts_;
-  SplitCounts split_;
+  SplitFacts split_;
   std::vector<int> starts_;  // each chunk's first layer
 };
 
 }  // namespace
+
+SplitFacts facts_of(SpaceCache& cache, const PipelineShape& shape, const std::vector<int>& stage_layers) {
+  return SplitCounter(cache, shape, stage_layers).count();
+}
 
 WarmUp warm_up_of(const PipelineShape& shape, int rank) {
   WarmUp warm_up{std::vector<int>(shape.chunks())};
@@ -136,12 +163,16 @@ PipelineShape shape_of(const Job& job, const Layout& layout) {
 std::vector<ScheduleCounts> count_schedules(SpaceCache& cache, const Layout& stages,
                                             const BlockWeights& weights) {
   std::vector<ScheduleCounts> schedules;
-  for (const Pipelining pipelining : cache.space().pipelinings_of(stages)) {
+  const std::vector<Pipelining> pipelinings = cache.space().pipelinings_of(stages);
+  schedules.reserve(pipelinings.size());
+  for (const Pipelining pipelining : pipelinings) {
     const PipelineShape shape = shape_of(cache.space().job(), with(stages, pipelining));
     ScheduleCounts& schedule = schedules.emplace_back(ScheduleCounts{pipelining});
-    for (const std::vector<int>& split : cache.splits(shape, weights)) {
+    const Splits& splits = cache.splits(shape, weights);
+    schedule.splits.reserve(splits.size());
+    for (const std::vector<int>& split : splits) {
       if (std::accumulate(split.begin(), split.end(), std::int64_t{0}) != cache.row().layers()) continue;
-      schedule.splits.push_back(SplitCounter(cache, shape, split).count(weights));
+      schedule.splits.push_back(weighed(cache.facts(shape, split), cache.row(), weights));
     }
   }
   return schedules;

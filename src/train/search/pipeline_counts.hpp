@@ -3,13 +3,17 @@
 // with that shape and those block weights.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "split.hpp"
 #include "train/schedules/kinds.hpp"
 
 namespace meshplan {
+
+class SpaceCache;
 
 using BlockRuns = ops::PerBlock<double>;
 
@@ -43,19 +47,33 @@ struct Holder {
   int running_layers = 0;
 };
 
-struct SplitCounts {
+// What a split has whatever its blocks weigh.
+struct SplitFacts {
   std::vector<int> stage_layers;
   int largest_chunk = 0;
   HeldBlocks layers;  // of all chunks together
 
-  // The path down to a rank, through all of its tasks and back up: for the rank that makes it longest by the
-  // weights, and its ways down and up alone as a mean over all ranks.
-  Path longest_path;
+  // The path down to a rank, through all of its tasks and back up, for each rank that could make it longest;
+  // and its ways down and up alone, as a mean over all ranks.
+  std::vector<Path> paths;
   Path mean_ways;
+
+  // The first rank, each that could be the first with the most layers, and the last.
+  std::vector<Holder> holders;
+};
+
+SplitFacts facts_of(SpaceCache& cache, const PipelineShape& shape, const std::vector<int>& stage_layers);
+
+// The same, with the choices that the weights make.
+struct SplitCounts {
+  const SplitFacts* facts = nullptr;
+  const Path* longest_path = nullptr;
+  std::array<const Holder*, 3> fullest{};
+  std::size_t fullest_count = 0;
 
   // The ranks most likely to be the fullest: the first, the first of those with the most layers, and the
   // last.
-  std::vector<Holder> holders;
+  [[nodiscard]] std::span<const Holder* const> holders() const { return {fullest.data(), fullest_count}; }
 };
 
 // The forward passes that a rank runs before its first backward pass.
@@ -74,7 +92,6 @@ struct ScheduleCounts {
 PipelineShape shape_of(const Job& job, const Layout& layout);
 
 // One for each of the node's pipelinings.
-class SpaceCache;
 std::vector<ScheduleCounts> count_schedules(SpaceCache& cache, const Layout& stages,
                                             const BlockWeights& weights);
 

@@ -30,6 +30,8 @@ struct MemorySaving {
   Recompute recompute = Recompute::kNone;
 };
 
+inline constexpr std::size_t kMostSavings = kCountOf<Offload> * kCountOf<Recompute>;
+
 inline Layout with(Layout layout, Pipelining pipelining) {
   layout.schedule = pipelining.schedule;
   layout.vpp = pipelining.vpp;

@@ -29,7 +29,8 @@ TimeParts busy_time(const Stages& stages, int rank) {
 // The busiest rank's own work; its idle time is the bubble as far as it would remain if sends took no time.
 void split_time(Estimate& result, const Stages& stages) {
   const Pipeline& pipeline = stages.pipeline;
-  const Playback playback = play(pipeline);
+  const std::vector<Program> programs = programs_of(shape_of(pipeline));
+  const Playback playback = play(pipeline, programs);
   result.step_time = step_time(pipeline, playback);
   for (int rank = 0; rank < result.layout.pp; ++rank) {
     const TimeParts busy = busy_time(stages, rank);
@@ -41,7 +42,7 @@ void split_time(Estimate& result, const Stages& stages) {
   if (result.layout.pp > 1) {
     Pipeline instant_sends = pipeline;
     for (Chunk& chunk : instant_sends.chunks) chunk.send = {};
-    const Seconds without_sends = play(instant_sends).makespan;
+    const Seconds without_sends = play(instant_sends, programs).makespan;
     result.time[Part::kBubble] = std::max(Seconds{}, without_sends - result.time.total());
     result.time[Part::kPp] += std::max(Seconds{}, playback.makespan - without_sends);
   }

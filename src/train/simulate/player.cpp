@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "train/schedules/kinds.hpp"
 
@@ -84,37 +85,49 @@ inline Ticks Player::run(int rank, const Action& action, Ticks start) {
   return end;
 }
 
-bool Player::run_rank(int rank, int phase, int repeats) {
-  const Program& program = (*programs_)[rank];
-  Cursor at = cursors_[rank];
+// Returns the first step that cannot run yet.
+inline const Step* Player::run_steps(int rank, const Step* step, const Step* end) {
   Ticks clock = clocks_[rank];
-  while (at.phase < phase || at.repeat < repeats) {
-    const Phase& current = program[at.phase];
-    if (at.repeat >= current.repeats) {
-      if (at.phase == phase) break;
-      at = {at.phase + 1, 0, 0};
-      continue;
-    }
-    const Step step = current.steps[at.step];
-    const Action& action = action_of(rank, step);
+  for (; step != end; ++step) {
+    const Action& action = action_of(rank, *step);
     if (!can_run(action)) break;
-    if (step.paired) {
-      const Action& partner = action_of(rank, current.steps[at.step + 1]);
+    if (step->paired) [[unlikely]] {
+      const Action& partner = action_of(rank, step[1]);
       if (!can_run(partner)) break;
       clock = run(rank, partner, run(rank, action, std::max({clock, receive(action), receive(partner)})));
       send(partner, clock);
-      ++at.step;
+      ++step;
       if (order_ != nullptr) order_->push_back({rank, &action, &partner});
     } else {
       clock = run(rank, action, std::max(clock, receive(action)));
       if (order_ != nullptr) order_->push_back({rank, &action});
     }
     send(action, clock);
-    if (++at.step == std::ssize(current.steps)) at = {at.phase, at.repeat + 1, 0};
   }
-  const bool moved = at != cursors_[rank];
-  cursors_[rank] = at;
   clocks_[rank] = clock;
+  return step;
+}
+
+inline bool Player::run_rank(int rank, int phase, int repeats) {
+  Cursor& at = cursors_[rank];
+  bool moved = false;
+  while (at.phase < phase || at.repeat < repeats) {
+    const Phase& current = (*programs_)[rank][at.phase];
+    if (at.repeat >= current.repeats) {
+      if (at.phase == phase) break;
+      at = {at.phase + 1, 0, 0};
+    } else {
+      const Step* first = current.steps.data();
+      const Step* end = first + current.steps.size();
+      const Step* stop = run_steps(rank, first + at.step, end);
+      if (stop != end) {
+        const auto reached = static_cast<int>(stop - first);
+        return std::exchange(at.step, reached) != reached || moved;
+      }
+      at = {at.phase, at.repeat + 1, 0};
+    }
+    moved = true;
+  }
   return moved;
 }
 

@@ -74,6 +74,7 @@ class Player {
 
   [[nodiscard]] Round round_of(const std::vector<Ran>& order) const;
   void add_actions(const Pipeline& pipeline, int chunk, int first_link);
+  const Step* run_steps(int rank, const Step* step, const Step* end);
   bool run_rank(int rank, int phase, int repeats);
   [[nodiscard]] bool can_run(const Action& action) const;
   Ticks receive(const Action& action);
