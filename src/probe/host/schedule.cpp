@@ -12,8 +12,8 @@ constexpr int kSmallTileArea = 128 * 128;
 constexpr int kRowStep = 8;  // The swizzle repeats every eight lines.
 constexpr int kTallestGroupBand = 8;
 constexpr int kMostSplitWaves = 3;
-constexpr double kLeastHeatingFlops =
-    8e9;                          // With fewer, the gaps between launches keep the card under its limit.
+// With fewer, the gaps between launches keep the card under its power limit.
+constexpr double kLeastHeatingFlops = 8e9;
 constexpr int kShortestPart = 2;  // Stages.
 
 int narrow(std::int64_t value) { return static_cast<int>(value); }
