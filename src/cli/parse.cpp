@@ -54,7 +54,7 @@ Settings parse_arguments(const Command& command, const std::vector<std::string>&
   };
   const std::vector<Flag> flags = command.all_flags();
   for (const Flag& flag : flags) {
-    // CLI11 compares each new option with all the others, which takes longer than an estimate.
+    // CLI11 compares each new option with all the others, so only those that may have been typed are added.
     const std::string start = "--" + flag.key.substr(0, flag.key.find('_'));
     if (std::ranges::none_of(words, [&](const std::string& word) { return word.starts_with(start); }))
       continue;

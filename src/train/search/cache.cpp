@@ -228,11 +228,8 @@ const Splits& SpaceCache::splits(const PipelineShape& shape, const BlockWeights&
 }
 
 const SplitFacts& SpaceCache::facts(const PipelineShape& shape, const std::vector<int>& stage_layers) {
-  std::vector<int> key(stage_layers.size() + 3);
-  std::ranges::copy(stage_layers, std::ranges::copy(std::array{static_cast<int>(shape.schedule), shape.pp,
-                                                               shape.micro_batches},
-                                                    key.begin())
-                                      .out);
+  std::vector<int> key = stage_layers;
+  key.insert(key.end(), {static_cast<int>(shape.schedule), shape.pp, shape.micro_batches});
   return remembered(facts_, key, [&] { return facts_of(*this, shape, stage_layers); });
 }
 
