@@ -54,8 +54,8 @@ struct Race {
   Duration turn;
   int rounds = 2;
   double rest = 0;  // Idle seconds before each turn.
-  double heat =
-      0;  // Seconds for which each runs before the race, so that the first does not find a cool card.
+  // Seconds for which each runs before the race, so that the first does not find a cool card.
+  double heat = 0;
 };
 
 // Each rival's median seconds.

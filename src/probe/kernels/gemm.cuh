@@ -217,11 +217,7 @@ class Consumer {
       const int band = piece / kParts;
       const int first = piece % kParts * kPart;
       float part[kPart];
-      ptx::wgmma_fence();
-#pragma unroll
-      for (int step = 0; step < kStepsPerStage; ++step)
-        multiply(part, ring_, band, 2 * first, step, step != 0);
-      ptx::wgmma_commit();
+      start_part(part, ring_, band, 2 * first);
       const StageScales<T, 2 * kPart> scales(ring_, warp_, 2 * first);
       // Asking takes a while, which is free during the wait and not after it.
       if (piece + 1 == T::kBands * kParts) landed_ = ptx::test_barrier(next.full(), next.phase);
@@ -243,12 +239,14 @@ class Consumer {
     for (; left >= kLength; left -= kLength) {
       float parts[2][kRegisters];
       Ring<T> ahead = ring_;
-      start_part(parts[0], ahead);
+      ptx::wait_barrier(ahead.full(), ahead.phase);
+      start_part(parts[0], ahead, 0, 0);
 #pragma unroll
       for (int i = 0; i < kLength; ++i, ring_.advance()) {
         if (i + 1 < kLength) {
           ahead.advance();
-          start_part(parts[(i + 1) % 2], ahead);
+          ptx::wait_barrier(ahead.full(), ahead.phase);
+          start_part(parts[(i + 1) % 2], ahead, 0, 0);
         }
         const StageScales<T, 2 * kRegisters> scales(ring_, warp_, 0);
         i + 1 < kLength ? ptx::wgmma_wait<1>() : ptx::wgmma_wait<0>();
@@ -260,12 +258,13 @@ class Consumer {
     }
   }
 
+  // Starts a whole stage's product, for one band of A and B's columns from `column` on.
   template <int kRegisters>
-  MESHPLAN_DEVICE void start_part(float (&part)[kRegisters], const Ring<T>& stage) const {
-    ptx::wait_barrier(stage.full(), stage.phase);
+  MESHPLAN_DEVICE void start_part(float (&part)[kRegisters], const Ring<T>& stage, int band,
+                                  int column) const {
     ptx::wgmma_fence();
 #pragma unroll
-    for (int step = 0; step < kStepsPerStage; ++step) multiply(part, stage, 0, 0, step, step != 0);
+    for (int step = 0; step < kStepsPerStage; ++step) multiply(part, stage, band, column, step, step != 0);
     ptx::wgmma_commit();
   }
 
